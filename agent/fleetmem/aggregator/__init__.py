@@ -1,0 +1,1 @@
+"""The one process that holds the store and writes the vault. Python 3.11."""

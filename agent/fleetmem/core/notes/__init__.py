@@ -1,0 +1,1 @@
+"""The Markdown of the vault: how notes are written and read back."""

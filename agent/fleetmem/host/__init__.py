@@ -1,0 +1,1 @@
+"""What runs on each machine. Standard library only, Python 3.9."""

@@ -1,0 +1,74 @@
+"""What a source is: a module that turns one agent's store into normalized sessions.
+
+To add an agent, write a module with the members of `Source` and list it in `sources.SOURCES`.
+A source only reads. Redaction, shortening, exclusions, dropping our own `<fleetmem>` text and
+working out what is new are the collector's work, so a source hands over text whole and raw.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from fleetmem.core.session import Event, Header
+
+# Where a read stopped, as JSON. It is written to disk unredacted, so it holds offsets, ids and
+# hashes, and never conversation text.
+Cursor = dict[str, Any]
+
+
+class Unit(NamedTuple):
+    """The smallest piece of a store that can be read alone: a file, a database, a folder."""
+
+    path: str  # unique among the source's units
+    stamp: str  # differs whenever there may be something new; our own reading must not change it
+
+
+class Sink(Protocol):
+    """Takes what a source finds. Saying the same thing twice is harmless."""
+
+    def session(self, session_id: str, header: Header, remote: str | None = None) -> None:
+        """Add to what is known about a session; missing and None fields change nothing.
+
+        Give `cwd` before the first event, since exclusions go by it. `remote` is the Git origin,
+        if the store recorded one. Times, `steps` and `preview` are worked out from the events
+        unless the store knows better. `agent`, `id` and `project` are filled in.
+        """
+
+    def event(self, session_id: str, event: Event) -> None:
+        """Add an event, or complete the one with the same key.
+
+        A tool's result may come alone, in a later read than its call: `key` with `failed`,
+        `exit_code` and `error`, and no `type`.
+        """
+
+    def problem(self, what: str) -> None:
+        """Count something in this unit that was not understood, such as "line is not JSON".
+
+        `what` names the kind of fault and quotes no content. Equal texts are added up.
+        """
+
+    def from_start(self) -> None:
+        """Say that this read covers the whole unit again, so earlier problems no longer count."""
+
+
+class Source(Protocol):
+    AGENT: str
+
+    def find(self, environ: Mapping[str, str]) -> Iterable[Unit]:
+        """List the units under `environ["HOME"]` and the agent's own variables.
+
+        This runs at every sync, so it lists folders and stats files, and opens none. A file that
+        looks like a session in a shape we do not know is a unit too: `read` reports it.
+        """
+
+    def read(self, unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+        """Tell `sink` everything since `cursor` (empty at first), and return the next cursor.
+
+        Memory use must not grow with the unit. A bad record costs that record only. If the unit
+        cannot be read now, raise OSError, sqlite3.Error or FleetmemError: that is reported, and
+        the unit is tried again at the next sync.
+        """
+
+    def watch_paths(self, environ: Mapping[str, str]) -> list[str]:
+        """Files and folders whose direct change means new data, for a systemd path unit."""
