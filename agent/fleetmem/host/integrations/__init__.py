@@ -1,0 +1,1 @@
+"""The agent programs: their hook dialects and their settings. Start at `contract`."""

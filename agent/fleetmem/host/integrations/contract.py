@@ -1,0 +1,151 @@
+"""What an integration is. It has two halves, so that a hook imports almost nothing.
+
+**Hooks** (`integrations.hooks`; a `Dialect` per agent) translate `fleetmem hook AGENT EVENT`:
+
+    call = hooks.parse(agent, event, hooks.read_payload(0))
+    text = ...  # by call.moments; at most hooks.size_cap(agent, event) bytes of UTF-8
+    sys.stdout.buffer.write(hooks.reply(agent, event, text).encode())
+
+None of these raises, whatever the agent, event or payload. Always print the reply, for empty text
+too, and exit 0. A cap of 0 means that the model would not see the text: record nothing as given.
+
+**Wiring** (`integrations.wiring`; an `Integration` per agent) edits the agents' settings:
+
+    install(agents, program, environ, state_dir, workspace=None, legacy=False, dry_run=False)
+    uninstall(agents, program, environ, state_dir, workspace=None)     both -> Report
+    inspect(agents, program, environ, state_dir, workspace=None)       -> list[Status]
+    detect(environ)         -> the names of the agents on this machine
+    workspaces(state_dir)   -> the folders that were wired one by one
+
+`agents=None` means those found and those wired before. `program` is the runtime's absolute path.
+Its file name is `fleetmem`, and it must run with an empty environment, as `hook AGENT EVENT`, as
+`mcp --agent NAME`, and as the commands that `texts/` names. `state_dir` holds the ledger of what
+was written. A fault in one agent's files is that agent's `Outcome.error`; only a wrong argument
+or an unreadable ledger raises FleetmemError. `install(dry_run=True).changed` is the dry check.
+
+To add an agent, write one module in `hooks/` and one in `agents/`, and list each in its package.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+# The moments that a hook call can stand for. One call may stand for several, or for none.
+
+# The agent lost its context: forget what the session was given. The start packet is then due
+# again at the next START or PROMPT, since not every agent starts anew after compacting.
+COMPACTED = "compacted"
+# Give the start packet unless this session has had it. Gemini CLI, Antigravity and OpenCode have
+# no start hook to rely on, so each of their prompts is a START too: remember it per session.
+START = "start"
+PROMPT = "prompt"  # a person typed `Call.prompt`
+FAILURE = "failure"  # a shell command failed; see `Call.failure`
+STOP = "stop"  # a turn ended; no text can be given
+
+Payload = Mapping[str, Any]
+
+
+class Failure(NamedTuple):
+    command: str
+    error: str  # the command's output without the agent's framing; whole, and not redacted
+    exit_code: int | None = None
+    guessed: bool = False  # the agent gave no exit status, and the output reads like an error
+
+
+class Call(NamedTuple):
+    """One hook call, in terms that are the same for every agent."""
+
+    moments: tuple[str, ...] = ()  # handle them in this order
+    session_id: str = ""  # as in the agent's store; may be empty, and is not safe as a file name
+    # Absolute paths. With several, guess no project. With none, do not fall back on the working
+    # directory: Antigravity runs hooks in the plugin's folder.
+    workspaces: tuple[str, ...] = ()
+    prompt: str = ""  # not empty exactly when PROMPT is a moment; not redacted
+    failure: Failure | None = None  # set exactly when FAILURE is a moment
+
+
+class Dialect(Protocol):
+    INJECTING: tuple[str, ...]  # the events whose reply reaches the model at no further cost
+
+    def parse(self, event: str, payload: Payload) -> Call:
+        """Any field of `payload` may be missing or of the wrong type."""
+
+    def reply(self, event: str, text: str) -> dict[str, Any]:
+        """`text` fits the cap, and is empty unless `event` is in INJECTING."""
+
+
+class Setup(NamedTuple):
+    program: str
+    environ: Mapping[str, str]
+    workspace: str | None = None  # None wires the agent for every folder
+    legacy: bool = False  # Antigravity only: an IDE from before plugins and hooks
+
+
+class Piece(NamedTuple):
+    """One thing that we put into one file."""
+
+    role: str  # hooks, mcp, rule, command, skill or manifest
+    kind: str  # a key of `edits.EDITORS`: file, block, member, entry or table
+    path: str
+    content: Any  # text for a file or a block, else a JSON value
+    keys: tuple[str, ...] = ()  # the place of a member or a table, or of an entry's list
+    syntax: str = "json"  # what the agent accepts: json, json+comments, or jsonc (trailing commas)
+
+
+class Retention(NamedTuple):
+    """How long the agent itself keeps a session. What was collected stays in any case."""
+
+    days: float | None  # None: it deletes nothing
+    remedy: str  # how to lengthen it
+
+
+class Findings(NamedTuple):
+    """What only an agent's own module can tell from its settings."""
+
+    trusted: bool | None = None  # None: the agent runs hooks without asking
+    retention: Retention | None = None  # None: it is not known to delete sessions
+    other_memory_hooks: tuple[str, ...] = ()  # "tool (file)"; pointed out, never removed
+    steps: tuple[str, ...] = ()  # sentences: what is left that only the user may do
+
+
+class Integration(Protocol):
+    AGENT: str
+
+    def found(self, environ: Mapping[str, str]) -> bool:
+        """Whether the agent is on this machine. Never runs it."""
+
+    def pieces(self, setup: Setup) -> list[Piece]:
+        """Everything that should be in place. Writes nothing."""
+
+    def examine(self, setup: Setup) -> Findings:
+        """Raises FleetmemError if a settings file does not parse."""
+
+
+class Outcome(NamedTuple):
+    agent: str
+    changed: tuple[str, ...] = ()  # the files written or removed; in a dry run, those that would be
+    kept: tuple[str, ...] = ()  # sentences: what the user edited, and so was left
+    findings: Findings = Findings()  # after an install; print its steps and other memory hooks
+    error: str | None = None  # cause and remedy; none of this agent's files was changed
+
+
+class Report(NamedTuple):
+    outcomes: tuple[Outcome, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not any(outcome.error for outcome in self.outcomes)
+
+    @property
+    def changed(self) -> bool:
+        return any(outcome.changed for outcome in self.outcomes)
+
+
+class Status(NamedTuple):
+    agent: str
+    installed: bool  # `install` wired it, and `uninstall` has not run since
+    hooks: bool | None  # all are in place and call `program`; None: it has no hooks
+    mcp: bool
+    findings: Findings = Findings()
+    error: str | None = None  # a settings file cannot be read, so nothing counts as wired
