@@ -1,0 +1,49 @@
+"""The built-in rules, and the cheap check that picks the few worth running on a text."""
+
+from __future__ import annotations
+
+from fleetmem.core.redaction.rules import assignments, commands, keys, prose, providers, web
+from fleetmem.core.redaction.rules.rule import FRAGMENTS, LONG_WORD, Rule
+from fleetmem.core.redaction.spans import Span
+
+RULES = (
+    *providers.RULES,
+    *keys.RULES,
+    *web.RULES,
+    *assignments.RULES,
+    *commands.RULES,
+    *prose.RULES,
+)
+
+
+def _index() -> dict[bytes, list[Rule]]:
+    index: dict[bytes, list[Rule]] = {}
+    for rule in RULES:
+        for keyword in rule.keywords.split():
+            index.setdefault(keyword.encode(), []).append(rule)
+    return index
+
+
+_BY_KEYWORD = _index()
+_KEYWORDS = frozenset(_BY_KEYWORD)
+_BYTES = [bytes([code]) for code in range(256)]
+_TO_WORDS = b"".join(byte.lower() if byte.isalnum() else b" " for byte in _BYTES)
+_TO_SHAPE = b"".join(b"x" if byte.isalnum() or byte in b"_-" else b" " for byte in _BYTES)
+
+
+def find_secrets(text: str) -> list[Span]:
+    keywords = _keywords_in(text)
+    if not keywords:
+        return []
+    rules = {rule for keyword in keywords for rule in _BY_KEYWORD[keyword]}
+    return [span for rule in rules for span in rule.find(text)]
+
+
+def _keywords_in(text: str) -> list[bytes]:
+    """One split and a set look-up serve all whole words; only a few fragments need a search."""
+    raw, lowered = text.encode(), text.lower()
+    found = [fragment.encode() for fragment in FRAGMENTS if fragment in lowered]
+    found += _KEYWORDS.intersection(raw.translate(_TO_WORDS).split())
+    if b"x" * 20 in raw.translate(_TO_SHAPE):
+        found.append(LONG_WORD.encode())
+    return found

@@ -1,0 +1,182 @@
+"""Secrets given a name: in environment files, YAML, JSON, TOML, INI, XML and code."""
+
+from __future__ import annotations
+
+import re
+
+from fleetmem.core.redaction.rules.names import NAME_KEYWORDS, judge_for
+from fleetmem.core.redaction.rules.prose import spoken_password
+from fleetmem.core.redaction.rules.rule import Rule, next_value
+from fleetmem.core.redaction.rules.values import (
+    Value,
+    is_code,
+    is_literal,
+    is_opaque,
+    is_wordy,
+    read_until,
+    read_value,
+)
+from fleetmem.core.redaction.spans import Span, compiled
+
+_NAME = (
+    r"(?<![\w.-])(?=[\w.-]*?(?i:pass|pw|key|token|secret|psk|auth|cred|pat|salt|community))"
+    r"(?P<name>[\w.-]{2,200})"
+)
+_SPACE = r"[ \t]{0,40}"
+_NEW_LINE = r"[\s\x01]{1,80}"
+_TYPE = r"(?:(?::[ ]?[&A-Za-z][\w\[\]| ]{0,30}?| string)(?= = ))?"
+_VARIABLE = (
+    r"(?i)[&*]?(?:[a-z_]+_|(?-i:[a-z]+(?=[A-Z]))[a-z]*?)?(?:password|passwd|pass|pwd?|token|key)"
+)
+
+
+def _assigned(match: re.Match[str]) -> list[Span]:
+    name, text = match["name"], match.string
+    judge = judge_for(name)
+    before = text[max(0, match.start() - 80) : match.start()]
+    if judge is None or _is_not_a_setting(match, before):
+        return []
+    value = read_value(text, match.end())
+    if before.endswith(('"', "'")) and match["separator"] == "=" and not value.quoted:
+        # The quotes of -e "PASSWORD=two words" are the value's too.
+        value = (not match["closing"] and read_until(text, match.end(), before[-1])) or value
+    if not judge(value):
+        return []
+    if value.quoted:
+        return [] if _is_message(value) else [value.span()]
+    if match["separator"] == "=" and name.isupper():
+        return [] if "(" in value.text and is_code(value) else [value.span()]
+    return _bare_setting(match, value, before)
+
+
+def _is_not_a_setting(match: re.Match[str], before: str) -> bool:
+    if match["separator"].startswith(":"):
+        # "/etc/passwd: denied", "./secret:/run/secret", "${TOKEN:?unset}", "Public key: …"
+        is_default = match.string.startswith("-", match.end()) and before.endswith("${")
+        if before.endswith(("/", "${")) and not is_default and not match["name"].startswith("_"):
+            return True
+    return before.lower().endswith(("public ", "host ", "pub "))
+
+
+def _is_message(value: Value) -> bool:
+    """As in {"password": "Password is required"}."""
+    pattern = r"(?i)(?=.* )(?=.*\b(?:password|required|must)\b)[a-z' ]+(?:\d+ [a-z ]+)?[.:!]? ?"
+    return len(value.text) < 100 and compiled(pattern).fullmatch(value.text) is not None
+
+
+def _bare_setting(match: re.Match[str], value: Value, before: str) -> list[Span]:
+    """Without quotes, the same line could be a setting, code or a sentence."""
+    is_code_name = not match["name"].isupper() and compiled(_VARIABLE).fullmatch(value.text)
+    if is_code(value) or is_code_name:
+        return []
+    start, end = value.span()
+    if match.string.startswith("-", start) and before.endswith("${"):
+        default = read_value(match.string, start + 1)
+        return [default.span()] if is_literal(default) else []
+    if match["name"].lower() == "pass" and len(value.text) < 4:
+        return []  # a test report: "pass: 120"
+    if not is_wordy(value.text) or value.text.isdigit():
+        return [(start, end)]
+    if (
+        compiled(r"\)|,[ ]?(?:\n|\w+[=:])|[ ]?[}(]|;(?!\w)").match(match.string, end)
+        and match["name"][0].islower()
+    ):
+        return []  # an argument or a field, set from a variable
+    if match["separator"] == "=" or compiled(r"[ \t]*(?:#|\r?\n|\Z)").match(match.string, end):
+        return [(start, end)]
+    return spoken_password(value)
+
+
+def _named_value(match: re.Match[str]) -> list[Span]:
+    judge = judge_for(match["name"])
+    return next_value(judge)(match) if judge else []
+
+
+def _directive(match: re.Match[str]) -> list[Span]:
+    """A name and a value with only a space between them."""
+    judge = judge_for(match["name"])
+    value = read_value(match.string, match.end())
+    is_setting = value.quoted or is_opaque(value) or match["name"].islower()
+    return [value.span()] if judge and judge(value) and is_setting else []
+
+
+def _element(match: re.Match[str]) -> list[Span]:
+    judge = judge_for(match["name"])
+    value = Value(match.string, match.start("secret"), match["secret"], quoted=True)
+    return [value.span()] if judge and judge(value) else []
+
+
+def _block(match: re.Match[str]) -> list[Span]:
+    """The lines of a YAML block that are indented as far as its first."""
+    judge = judge_for(match["name"])
+    if not judge or not judge(read_value(match.string, match.end())):
+        return []
+    lines = rf"[^\r\n]*(?:\r?\n[ ]{{{len(match['indent'])}}}[^\r\n]*)*"
+    block = re.compile(lines).match(match.string, match.end())
+    return [block.span()] if block else []
+
+
+RULES = (
+    Rule(
+        "assignment",
+        NAME_KEYWORDS,
+        rf"{_NAME}(?P<closing>[\"'`\]*]{{0,3}}){_TYPE}"
+        rf"(?P<separator>{_SPACE}(?:=>|[:?]=|=(?![=~])|:(?!:|//)|：)(?:\*\*(?= ))?{_SPACE})",
+        "RESTIC_PASSWORD={password}",
+        _assigned,
+    ),
+    Rule(
+        "YAML block",
+        NAME_KEYWORDS,
+        rf"{_NAME}:{_SPACE}[|>][+-]?{_SPACE}\r?\n(?P<indent>[ ]{{1,40}})(?=\S)",
+        "password: >-\n  {password}\n",
+        _block,
+    ),
+    Rule(
+        "name and value pair",
+        NAME_KEYWORDS,
+        rf"(?i:name|key)[\"']?{_SPACE}[:=]{_SPACE}[\"']?{_NAME}[\"']?,?{_NEW_LINE}"
+        rf"[\"']?(?i:value)[\"']?{_SPACE}[:=]{_SPACE}",
+        "- name: DB_PASSWORD\n  value: {password}",
+        _named_value,
+    ),
+    Rule(
+        "XML element",
+        NAME_KEYWORDS,
+        rf"(?:<|(?:name|key)=[\"']){_NAME}[\"']?(?: [^<>\n]{{0,200}})?>(?:<!\[CDATA\[)?"
+        r"(?P<secret>[^<\n]{1,4096}?)(?:\]\]>)?</",
+        "<ApiKey>{hex:32}</ApiKey>",
+        _element,
+    ),
+    Rule(
+        "definition by call",
+        NAME_KEYWORDS,
+        rf"(?i:define|setenv|putenv|getenv|environ\.get|setdefault|setProperty)\([ ]?[\"']{_NAME}[\"'],[ ]?(?=[\"'])",
+        "define('DB_PASSWORD', '{password}');",
+        _named_value,
+    ),
+    Rule(
+        "variable without an equals sign",
+        NAME_KEYWORDS,
+        rf"\b(?:ENV|setenv|setx|set -[gxU]{{1,3}}|(?:config|configure) set|option)[ ]{_NAME}[ \t]{{1,40}}(?!=)",
+        "ENV ADMIN_PASSWORD {password}",
+        _directive,
+    ),
+    Rule(
+        "configuration directive",
+        "pass pw psk auth community rocommunity rwcommunity secret",
+        r"\b(?:requirepass|masterauth|auth_pass|rootpw|bindpw|wpa-psk|wpa-passphrase|r[ow]community"
+        r"|snmp-server community|enable (?:secret|password)(?: \d)?"
+        r"|(?:login|username) \S{1,64}\s{1,20}(?:privilege \d+ )?(?:password|secret)(?= \S{1,200}(?:\r?\n|\Z| account))"
+        r")[ \t]{1,40}",
+        "requirepass {password}",
+        next_value(),
+    ),
+    Rule(
+        "OpenWrt wireless key",
+        "key",
+        r"\boption key (?=')|\bwireless\.[\w@\[\]-]{1,40}\.key=",
+        "option key '{password}'",
+        next_value(),
+    ),
+)

@@ -1,0 +1,196 @@
+"""Passwords on command lines."""
+
+from __future__ import annotations
+
+import re
+
+from fleetmem.core.redaction.rules.names import NAME_KEYWORDS, judge_for
+from fleetmem.core.redaction.rules.rule import Rule, next_value
+from fleetmem.core.redaction.rules.values import Value, is_literal, read_until, read_value
+from fleetmem.core.redaction.spans import Span, compiled
+
+_GAP = r"(?:[ \t]|\\\r?\n){1,40}"
+_WORD = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s"'|;&-][^\s|;&]{0,200})"""
+# The rest of one simple command. Nothing follows it in a pattern, so it never backtracks.
+_ARGUMENTS = (
+    r"""(?P<arguments>(?:"[^"\n]{0,500}"|'[^'\n]{0,500}'|\\\r?\n|(?!&&|[;|.] | \|)[^\n`])*)"""
+)
+_READS_PASSWORD = (
+    r"sudo(?: -\w{1,9}){0,4} -[a-zA-Z]{0,4}S|[^\n|]{0,120}--(?:password-stdin|passphrase-fd|with-token)"
+    r"|(?:sudo )?(?:passwd|smbpasswd|cryptsetup|kinit|vncpasswd|su|zfs load-key)\b"
+)
+
+
+def _flag(letters: str) -> str:
+    """A short flag, with its value attached or apart."""
+    return rf"(?<!\S)-[{letters}](?:{_GAP}|=)?"
+
+
+def _user_and(flags: str, separator: str) -> str:
+    return (
+        rf"(?<!\S)(?:{flags})(?:{_GAP}|=)?(?P<quote>[\"'])?[^\s{separator}\"']{{0,100}}{separator}"
+    )
+
+
+def _is_password(value: Value) -> bool:
+    is_port_mapping = compiled(r"[\d.]+(?::\d+)+(?:/\w+)?").fullmatch(value.text)
+    return is_literal(value) and not is_port_mapping
+
+
+def _password_after(match: re.Match[str]) -> list[Span]:
+    """A quote that opened before the user name also holds the password."""
+    quote = match.groupdict().get("quote")
+    value = read_until(match.string, match.end(), quote) if quote else None
+    value = value or read_value(match.string, match.end())
+    return [value.span()] if _is_password(value) else []
+
+
+def _command(programs: str, lead: str, example: str, *, then: str = "") -> Rule:
+    """The password follows `lead`, somewhere among the arguments of one of these programs."""
+
+    def locate(command: re.Match[str]) -> list[Span]:
+        spans: list[Span] = []
+        position, end = command.span("arguments")
+        while flag := compiled(lead).search(command.string, position, end):
+            found = _password_after(flag)
+            spans += found
+            position = found[0][1] if found else flag.end()
+        return spans
+
+    names = programs.split()
+    keywords = " ".join(name.replace("_", "-").partition("-")[0] for name in names)
+    pattern = rf"(?<![\w-])(?:{'|'.join(names)})(?:\.exe)?{then}(?=[ \t]){_ARGUMENTS}"
+    return Rule(f"{names[0]} command", keywords, pattern, example, locate)
+
+
+def _long_flag(match: re.Match[str]) -> list[Span]:
+    name = match["name"]
+    judge = None if name.startswith(("no-", "ask-", "skip-", "prompt-")) else judge_for(name)
+    return next_value(judge)(match) if judge else []
+
+
+RULES = (
+    Rule(
+        "long flag",
+        NAME_KEYWORDS,
+        rf"(?<![\w-])(?:--|-(?=[A-Za-z]{{0,12}}(?i:pass|token)))(?P<name>[A-Za-z][\w.-]{{1,60}})(?:{_GAP}|=|[\"'], ?(?=[\"']))",
+        "influx setup --password {password}",
+        _long_flag,
+    ),
+    Rule(
+        "sshpass",
+        "pass",
+        rf"\bsshpass(?: -v| -P ?{_WORD})?{_GAP}-v?p(?:{_GAP})?|\bsshpass[\"'], ?[\"']-p[\"'], ?(?=[\"'])",
+        "sshpass -p {password} ssh -p 2222 nas",
+        next_value(),
+    ),
+    _command(
+        "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlsh mariadb mariadb-dump"
+        " mariadb-admin mariabackup 7z 7za 7zz rar unrar",
+        r"(?<!\S)-p(?=\S)",
+        "mysql -u root -p{password} app",
+    ),
+    _command("mysqladmin mariadb-admin", r" password ", "mysqladmin -u root password {password}"),
+    _command(
+        "mosquitto_pub mosquitto_sub mosquitto_rr mosquitto_ctrl ipmitool sqlcmd bcp zip unzip",
+        _flag("P"),
+        "mosquitto_pub -u ha -P {password} -t test",
+    ),
+    _command(
+        "mongo mongosh mongodump mongorestore mongoexport mongoimport racadm useradd usermod"
+        " xfreerdp rdesktop upscmd upsrw cqlsh cypher-shell",
+        _flag("p"),
+        "mongosh -u admin -p {password}",
+    ),
+    _command(
+        "docker podman buildah skopeo nerdctl helm oc az oras",
+        _flag("p"),
+        "docker login -u ci -p {password} registry.lan",
+        then=r"(?: registry)? login",
+    ),
+    _command(
+        "redis-cli valkey-cli keydb-cli",
+        rf"{_flag('a')}| (?:AUTH|auth) ",
+        "redis-cli -a {password} ping",
+    ),
+    _command(
+        "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd",
+        _flag("w"),
+        "ldapsearch -x -w {password}",
+    ),
+    _command("slappasswd ldappasswd", _flag("s"), "slappasswd -s {password}"),
+    _command(
+        "snmpwalk snmpget snmpset snmpbulkwalk", _flag("cAX"), "snmpwalk -v3 -A {password} switch"
+    ),
+    _command("ssh-keygen", _flag("NP"), "ssh-keygen -t ed25519 -N '{password}'"),
+    _command(
+        "openssl",
+        rf"\bpass:|(?<!\S)-[kK] | passwd(?: -\w{{1,6}}){{0,3}} (?!-)",
+        "openssl pkcs12 -passout pass:{password}",
+    ),
+    _command(
+        "curl",
+        _user_and("-[a-zA-Z]{0,5}u|-U|--user|--proxy-user", ":"),
+        "curl -u admin:{password} http://nas",
+    ),
+    _command("http https xh", _user_and("-a|--auth", ":"), "xh -a admin:{password} nas/api"),
+    _command("lftp", _user_and("-u", ","), "lftp -u backup,{password} nas"),
+    _command(
+        "smbclient rpcclient smbcacls smbget net samba-tool",
+        _user_and("-U|--user", "%"),
+        "smbclient //nas/media -U guest%{password}",
+    ),
+    _command("xfreerdp wlfreerdp", r" /p:", "xfreerdp /u:me /p:{password} /v:desk"),
+    _command("nmcli", r"[ .](?:password|psk) ", "nmcli dev wifi connect Home password {password}"),
+    _command(
+        "htpasswd mosquitto_passwd",
+        rf"(?<!\S)-(?:(?=[a-zA-Z]{{0,5}}n)(?=[a-zA-Z]{{0,5}}b)[a-zA-Z]{{2,6}}|[a-zA-Z]{{0,5}}b[a-zA-Z]{{0,5}}(?: -\w{{1,4}}){{0,3}}(?: \d\d?)? {_WORD})(?: -\w{{1,4}}){{0,3}}(?: \d\d?)? {_WORD} ",
+        "htpasswd -bc users.txt admin {password}",
+    ),
+    Rule(
+        "password as an argument",
+        "pass rabbitmqctl mc rclone",
+        rf"\b(?:wpa_passphrase {_WORD}|rabbitmqctl (?:add_user|change_password) {_WORD}|rclone obscure"
+        rf"|mc alias set {_WORD} {_WORD} {_WORD}|hash-password --plaintext) ",
+        "wpa_passphrase Home {password}",
+        next_value(),
+    ),
+    Rule(
+        "password piped in",
+        "echo printf",
+        rf"\b(?:echo(?: -[ne]{{1,2}})?|printf(?: [\"']?%s\x01?[\"']?)?) (?={_WORD} ?\| ?(?:{_READS_PASSWORD}))",
+        "echo {password} | sudo -S reboot",
+        next_value(),
+    ),
+    Rule(
+        "password in a here-string",
+        "sudo pass",
+        r"(?:\bsudo -S|--password-stdin)[^\n<]{0,120}<<< ?",
+        "sudo -S reboot <<< '{password}'",
+        next_value(),
+    ),
+    Rule(
+        "chpasswd",
+        "pass",
+        r"(?:\b(?:echo|printf)(?: -[ne])? (?=[^\n]{1,200}\| ?(?:sudo )?chpasswd)|\bchpasswd <<< ?)"
+        r"(?P<quote>[\"'])?[\w$.{}-]{1,40}:",
+        "echo 'root:{password}' | chpasswd",
+        _password_after,
+    ),
+    Rule(
+        "SQL",
+        "identified pass",
+        r"(?i)\b(?:identified(?: (?:with|via) \w{1,40})? by(?: password)? (?=[\"'])|(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM)"
+        r"|(?:with|encrypted|login|(?:user|role) \S{1,64}) password (?=['\"])|password ?\((?=')"
+        r"|set password for \S{1,100} ?= ?(?='))",
+        "CREATE USER app IDENTIFIED BY '{password}';",
+        next_value(),
+    ),
+    Rule(
+        "PowerShell",
+        "securestring",
+        r"(?i)\bConvertTo-SecureString (?:-String )?(?=[\"'])",
+        "ConvertTo-SecureString '{password}' -AsPlainText",
+        next_value(),
+    ),
+)
