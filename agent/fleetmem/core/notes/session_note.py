@@ -1,0 +1,173 @@
+"""A session's conversation as readable Markdown. `session_reader` reads it back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from fleetmem.core.notes import escape, fences
+from fleetmem.core.notes.guard import HEADINGS
+from fleetmem.core.notes.patterns import pattern
+from fleetmem.core.session import Event
+
+PART_CHARS = 120_000  # Obsidian stalls on notes much longer than this
+STEP_LABELS = {
+    "command": "Command",
+    "edit": "Edit",
+    "tool": "Tool call",
+    "user_command": "User command",
+    "slash_command": "Slash command",
+}
+FOLDED = ("command", "edit", "tool")
+ABRIDGED = "*(abridged)*"
+INHERITED = "came from the parent session"
+
+_NAME_CHARS = 4096  # of a path or a tool's name, which cannot be split across parts
+_REPEATED_CHARS = 2000  # a command this short is shown again with each piece of a huge error
+_OPEN_FAILURE_LINES = 25  # a longer failure starts folded
+
+
+class _Block(NamedTuple):
+    text: str
+    step: str = ""  # the event's type, if it belongs in the folded callout
+    continued: bool = False  # a later piece of a huge event
+
+
+def render_parts(events: Iterable[Event], agent: str) -> Iterator[str]:
+    """Bodies of at most about `PART_CHARS`; at least one. More events change only the last."""
+    part: list[_Block] = []
+    size = 0
+    for block in _blocks(events):
+        opens_callout = block.step and not (part and part[-1].step)
+        cost = len(block.text) + (60 if opens_callout else 2)
+        if part and (block.continued or size + cost > PART_CHARS):
+            yield _body(part, agent)
+            part, size = [], 0
+        part.append(block)
+        size += cost
+    yield _body(part, agent)
+
+
+def _blocks(events: Iterable[Event]) -> Iterator[_Block]:
+    for inherited, run in groupby(events, lambda event: bool(event.get("inherited"))):
+        if inherited:
+            yield _Block(f"> [!info] {_counted(sum(1 for _ in run), 'event')} {INHERITED}")
+        else:
+            for event in run:
+                yield from _pieces(event, continued=False)
+
+
+def _pieces(event: Event, continued: bool) -> Iterator[_Block]:
+    if len(event.get("text") or "") + len(event.get("error") or "") <= PART_CHARS:
+        block = _block(event, continued)
+        if len(block.text) <= PART_CHARS:
+            yield block
+            return
+    first, second = _halves(event)
+    yield from _pieces(first, continued)
+    yield from _pieces(second, continued=True)
+
+
+def _halves(event: Event) -> tuple[Event, Event]:
+    first, second = event.copy(), event.copy()
+    text, error = event.get("text") or "", event.get("error") or ""
+    if len(error) > len(text):
+        first["error"], second["error"] = _cut(error)
+        second["text"] = text if len(text) <= _REPEATED_CHARS else ""
+        return first, second
+    first["error"] = ""
+    first["text"], second["text"] = _cut(text)
+    if event.get("type") not in STEP_LABELS:
+        *_, last = fences.stretches(first["text"])
+        if last.opener and not last.closer:
+            second["text"] = f"{last.opener[:100]}\n{second['text']}"
+    return first, second
+
+
+def _cut(text: str) -> tuple[str, str]:
+    """Near the middle, after a line or a word if one ends there."""
+    low, middle = len(text) // 3, len(text) // 2
+    at = text.rfind("\n", low, middle) + 1 or text.rfind(" ", low, middle) + 1 or middle
+    return text[:at], text[at:]
+
+
+def _block(event: Event, continued: bool) -> _Block:
+    kind = event.get("type") or "unknown"
+    if kind not in STEP_LABELS:
+        text = _section(event, kind, continued)
+        if event.get("failed"):
+            text += "\n\n" + _failure(event, "Step", [])
+        return _Block(text, continued=continued)
+    lines = [_step(event, kind)]
+    if event.get("abridged"):
+        lines.append(ABRIDGED)
+    if event.get("failed"):
+        return _Block(_failure(event, STEP_LABELS[kind], lines), continued=continued)
+    if kind in FOLDED:
+        return _Block(_quoted(lines), kind, continued)
+    return _Block(_quoted([f"[!quote] {STEP_LABELS[kind]}", *lines]), continued=continued)
+
+
+def _section(event: Event, kind: str, continued: bool) -> str:
+    known = kind in HEADINGS and kind != "other"
+    heading = HEADINGS[kind] if known else f"{HEADINGS['other']} · {_word(kind)}"
+    if kind in ("prompt", "task"):
+        at = pattern(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d)").match(event.get("at") or "")
+        heading += f" · {at[1]} {at[2]} UTC" if at else ""
+    if continued:
+        heading += " (continued)"
+    if event.get("abridged"):
+        heading += " (abridged)"
+    text = escape.prose((event.get("text") or "").strip("\r\n"))
+    return f"{heading}\n\n{text}" if text else heading
+
+
+def _step(event: Event, kind: str) -> str:
+    text = event.get("text") or ""
+    if kind not in ("edit", "tool"):
+        return escape.code_block(text, "" if kind == "slash_command" else "bash")
+    name, path = (event.get("name") or "")[:_NAME_CHARS], (event.get("path") or "")[:_NAME_CHARS]
+    if kind == "edit":
+        line = "- Edited " + (escape.code_span(path) if path else "a file")
+    else:
+        line = "- Used " + (escape.code_span(name) if name else "a tool")
+        line += f" on {escape.code_span(path)}" if path else ""
+    return f"{line} with {escape.code_span(text)}" if text else line
+
+
+def _failure(event: Event, label: str, lines: list[str]) -> str:
+    if event.get("error"):
+        lines = [*lines, escape.code_block(event["error"], "text")]
+    fold = "-" if sum(line.count("\n") for line in lines) > _OPEN_FAILURE_LINES else ""
+    code = event.get("exit_code")
+    detail = f" · exit code {code}" if isinstance(code, int) else ""
+    return _quoted([f"[!failure]{fold} {label} failed{detail}", *lines])
+
+
+def _body(part: list[_Block], agent: str) -> str:
+    paragraphs = []
+    for folded, run in groupby(part, lambda block: bool(block.step)):
+        paragraphs += [_steps(list(run), agent)] if folded else [block.text for block in run]
+    return "\n\n".join(paragraphs) + "\n" if paragraphs else ""
+
+
+def _steps(blocks: list[_Block], agent: str) -> str:
+    counts = Counter(block.step for block in blocks)
+    title = ", ".join(
+        _counted(counts[kind], STEP_LABELS[kind].lower()) for kind in FOLDED if counts[kind]
+    )
+    return "\n".join([f"> [!example]- {_word(agent)}: {title}", *(block.text for block in blocks)])
+
+
+def _quoted(lines: list[str]) -> str:
+    return "> " + "\n".join(lines).replace("\n", "\n> ")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _word(name: str) -> str:
+    return pattern(r"[^\w-]+").sub("-", name[:40]) or "unknown"

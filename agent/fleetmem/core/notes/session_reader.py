@@ -1,0 +1,152 @@
+"""Reads the body of a session note back into events, for the search index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from fleetmem.core.notes import fences
+from fleetmem.core.notes.escape import unescape
+from fleetmem.core.notes.guard import HEADINGS, release
+from fleetmem.core.notes.patterns import pattern
+from fleetmem.core.notes.session_note import ABRIDGED, INHERITED, STEP_LABELS
+from fleetmem.core.session import Event
+
+_HEADING_TYPES = {heading: kind for kind, heading in HEADINGS.items()}
+_LABEL_TYPES = {label: kind for kind, label in STEP_LABELS.items()}
+# Escaping sees to it that no line of a transcript starts like one of these.
+_LANDMARK = (
+    r"\n(?:(" + "|".join(HEADINGS.values()) + r")\b(.*)"
+    r"|> (\[![A-Za-z].*)((?:\n>.*)*)|<!-- fleetmem:[^>\n]*>)"
+)
+_HEADING_DETAILS = (
+    r"(?: · (?:(?P<day>\d{4}-\d\d-\d\d) (?P<time>\d\d:\d\d) UTC|(?P<type>[\w-]+)))?"
+    r"(?: \(continued\))?(?P<abridged> \(abridged\))?(?P<rest>.*)"
+)
+_CALLOUT_TITLE = (
+    r"\[!example\][-+]? [\w-]+: \d+ (?:command|edit|tool call)s?(?:, \d+ (?:edit|tool call)s?)*"
+    r"|\[!quote\][-+]? (?P<label>User command|Slash command)"
+    r"|\[!failure\][-+]? (?P<failed>[A-Z][a-z ]+) failed(?: · exit code (?P<code>-?\d{1,20}))?"
+    rf"|\[!info\] \d+ events? {INHERITED}"
+)
+_SPAN = r"(?P<{0}_ticks>`+)(?!`)(?P<{0}>.*?[^`])(?P={0}_ticks)(?!`)"
+_STEP = (
+    rf"- (?:Edited (?:a file|{_SPAN.format('edited')})"
+    rf"|(?P<tool>Used) (?:a tool|{_SPAN.format('name')})(?: on {_SPAN.format('path')})?)"
+    rf"(?: with {_SPAN.format('text')})?"
+)
+_TITLE_AND_LINKS = r"\A\s*# .*(?:\n+(?!>).*\[\[.*)*"
+
+
+def read_events(body: str) -> Iterator[Event]:
+    """Each event has `type`, `text` and `at`, and the rest where the note shows it.
+
+    The title and the link lines under it are left out. Other text comes as type "note", except
+    what a user typed straight into a prompt or reply, which cannot be told from it.
+    """
+    body = body.removeprefix("\ufeff")
+    if "\r" in body:
+        body = body.replace("\r\n", "\n")
+    first, *pieces = pattern(_LANDMARK).split("\n" + body)
+    at: str | None = None
+    in_preamble = True
+    yield from _notes(_without_title(first), at)
+    for heading, details, title, quoted, text in zip(*[iter(pieces)] * 5):
+        if heading:
+            event, remark = _section(heading, details, at)
+            at, in_preamble = event["at"], False
+            own, text = _until_users_heading(text)
+            event["text"] = unescape(own.strip("\n"))
+            yield event
+            text = remark + text
+        elif title:
+            yield from _callout(title, quoted, at)
+        elif in_preamble:
+            text = _without_title(text)
+        if text:
+            yield from _notes(text, at)
+
+
+def _without_title(text: str) -> str:
+    return pattern(_TITLE_AND_LINKS).sub("", text, 1)
+
+
+def _notes(text: str, at: str | None) -> list[Event]:
+    text = text.strip()
+    return [{"type": "note", "text": unescape(text), "at": at}] if text else []
+
+
+def _section(heading: str, details: str, at: str | None) -> tuple[Event, str]:
+    """The event that a heading starts, and what the user added to the heading."""
+    kind = _HEADING_TYPES[heading]
+    event: Event = {"type": kind, "at": None if kind in ("prompt", "task") else at}
+    found = pattern(_HEADING_DETAILS).match(details) if details else None
+    if not found:
+        return event, ""
+    if found["day"]:
+        event["at"] = f"{found['day']}T{found['time']}:00Z"
+    if found["abridged"]:
+        event["abridged"] = True
+    if kind == "other" and found["type"]:
+        event["type"] = found["type"]
+    elif found["type"]:
+        return event, details
+    return event, found["rest"]
+
+
+def _until_users_heading(text: str) -> tuple[str, str]:
+    """A transcript's headings are all at level 4 or deeper, so a higher one is the user's."""
+    if "#" in text:
+        for found in pattern(r"\n(?:(`{3,})(?s:.*?)(?:\n\1(?!`)|\Z)|#{1,3} )").finditer(text):
+            if not found[1]:
+                return text[: found.start()], text[found.start() :]
+    return text, ""
+
+
+def _callout(title: str, quoted: str, at: str | None) -> list[Event]:
+    content = pattern("\n> ?").sub("\n", quoted)[1:]
+    ours = pattern(_CALLOUT_TITLE).match(title)
+    if not ours:
+        return _notes(f"{title.partition(']')[2].lstrip('+-')}\n{content}", at)
+    kind = _LABEL_TYPES.get(ours["label"] or ours["failed"], "command")
+    events: list[Event] = []
+    remarks = [title[ours.end() :]]
+    error = ""
+    for stretch in fences.stretches(content):
+        if not stretch.opener:
+            remarks += [_read_line(line, events, at) for line in stretch.text.split("\n")]
+        elif ours["failed"] and stretch.language == "text":
+            error += release(stretch.text)
+        else:
+            events.append({"type": kind, "text": release(stretch.text), "at": at})
+    if ours["failed"]:
+        events = events or [{"type": "tool", "text": "", "at": at}]
+        exit_code = int(ours["code"]) if ours["code"] else None
+        events[0].update({"failed": True, "exit_code": exit_code, "error": error})
+    return events + _notes("\n".join(filter(None, remarks)), at)
+
+
+def _read_line(line: str, events: list[Event], at: str | None) -> str:
+    """Adds what a callout's line says to `events`, and returns what of it is the user's."""
+    if line == ABRIDGED and events:
+        events[-1]["abridged"] = True
+        return ""
+    step = pattern(_STEP).match(line)
+    if not step:
+        return line
+    event: Event = {
+        "type": "tool" if step["tool"] else "edit",
+        "text": _code(step["text"]),
+        "at": at,
+    }
+    if step["name"]:
+        event["name"] = _code(step["name"])
+    if step["edited"] or step["path"]:
+        event["path"] = _code(step["edited"] or step["path"])
+    events.append(event)
+    return line[step.end() :]
+
+
+def _code(span: str | None) -> str:
+    if span and span[0] == span[-1] == " " and span.strip(" "):
+        span = span[1:-1]
+    return release(span or "")
