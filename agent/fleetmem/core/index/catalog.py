@@ -1,0 +1,136 @@
+"""Look-ups by what notes and items are, rather than by what they say."""
+
+from __future__ import annotations
+
+import sqlite3
+from typing import Any
+
+from fleetmem.core.index.results import Session
+from fleetmem.core.index.text import fold, storable
+from fleetmem.core.memory.item import Item
+
+ITEM_COLUMNS = ", ".join(Item._fields)
+Filter = tuple[str, list[str]]  # a condition on `notes`, empty if there is none, and its values
+
+
+def to_item(row: Any) -> Item:
+    return Item._make((*row[:-1], bool(row[-1])))
+
+
+def items(
+    db: sqlite3.Connection,
+    keyword: str | None,
+    equal: dict[str, str | None],
+    project: str | None,
+    session: str | None,
+    limit: int | None,
+) -> list[Item]:
+    conditions = ["(scope != 'project' OR owner IS NOT NULL)"]
+    values = []
+    for column, value in equal.items():
+        if value is not None:
+            conditions.append(f"{column} = ?")
+            values.append(storable(value))
+    for scope, owner in (("project", project), ("session", session)):
+        if owner is not None:
+            conditions.append(f"(scope != '{scope}' OR owner = ?)")
+            values.append(storable(owner))
+    rows = db.execute(
+        f"SELECT terms, {ITEM_COLUMNS} FROM items WHERE {' AND '.join(conditions)}"
+        " ORDER BY date DESC, first_line DESC, path",
+        values,
+    )
+    found: list[Item] = []
+    for terms, *row in rows:
+        if limit is not None and len(found) >= limit:
+            break
+        item = to_item(row)
+        if not keyword or _mentions(item, terms, keyword):
+            found.append(item)
+    rows.close()
+    return found
+
+
+def _mentions(item: Item, terms: str, keyword: str) -> bool:
+    """Each word of the keyword is there, as written or in another form."""
+    from fleetmem.core.index.stemmer import stem
+
+    text = fold(f"{item.text} {item.topic or ''}")
+    return all(word in text or stem(word) in terms.split() for word in fold(keyword).split())
+
+
+def sessions(db: sqlite3.Connection, project: str | None, limit: int | None) -> list[Session]:
+    ids = [] if project is None else _project_ids(db, project)
+    in_project = "" if project is None else f"AND project_id IN ({marks(ids)})"
+    ending = """(SELECT {0} FROM notes AS parts JOIN endings ON note = parts.id
+        WHERE parts.family = notes.family AND {0} IS NOT NULL ORDER BY parts.part DESC)"""
+    rows = db.execute(
+        f"""SELECT path, title, agent, hosts, session_id, session_kind, project_id, started_at,
+            updated_at, {ending.format("last_prompt")}, {ending.format("last_reply")}
+        FROM notes WHERE type = 'session' AND part = 1 {in_project}
+        ORDER BY updated_at DESC LIMIT ?""",
+        [*ids, -1 if limit is None else max(limit, 0)],
+    )
+    return [Session._make((*row[:3], names(row[3]), *row[4:])) for row in rows]
+
+
+def project_folder(db: sqlite3.Connection, project_id: str) -> str | None:
+    row = db.execute(
+        "SELECT path FROM notes WHERE project_id = ? AND type = 'project' ORDER BY path",
+        (storable(project_id),),
+    ).fetchone()
+    return row[0].rpartition("/")[0] if row else None
+
+
+def note_filter(
+    db: sqlite3.Connection,
+    host: str | None,
+    agent: str | None,
+    project: str | None,
+    since: str | None,
+    until: str | None,
+    touched: str | None,
+    exclude_prefix: str | None,
+) -> Filter:
+    listed = "instr(lower({}), char(10) || lower(?) || char(10))"
+    tests = (
+        (listed.format("hosts"), host),
+        (listed.format("touched"), touched),
+        ("agent = ? COLLATE NOCASE", agent),
+        ("updated_at >= ?", since and since.replace(" ", "T")),
+        ("started_at <= ? || '~'", until and until.replace(" ", "T")),  # "~" sorts after any time
+        ("instr(lower(path), lower(?)) != 1", exclude_prefix),
+    )
+    conditions = [condition for condition, value in tests if value]
+    values = [storable(value) for _, value in tests if value]
+    if project:
+        ids = _project_ids(db, project)
+        folders = [f"{folder}/" for each in ids if (folder := project_folder(db, each))]
+        inside = " OR instr(path, ?) = 1" * len(folders)
+        conditions.append(f"(project_id IN ({marks(ids)}){inside})")
+        values += ids + folders
+    return " AND ".join(conditions), values
+
+
+def _project_ids(db: sqlite3.Connection, project: str) -> list[str]:
+    """The projects with this id, or else with this name or folder."""
+    project = storable(project)
+    if db.execute("SELECT 1 FROM notes WHERE project_id = ?", (project,)).fetchone():
+        return [project]
+    rows = db.execute(
+        """SELECT DISTINCT project_id FROM notes WHERE project_id IS NOT NULL AND (
+            project_name = :name COLLATE NOCASE OR type = 'project' AND (
+                title = :name COLLATE NOCASE
+                OR instr(lower('/' || path), lower('/' || :name || '/index.md'))))""",
+        {"name": project.strip("/")},
+    )
+    return [project_id for (project_id,) in rows]
+
+
+def names(column: str) -> list[str]:
+    """A list of machines is stored with a newline before and after each."""
+    return [name for name in column.split("\n") if name]
+
+
+def marks(values: list[Any]) -> str:
+    return ", ".join("?" * len(values))

@@ -1,0 +1,159 @@
+"""The index file: its tables, how it is opened, and how damage is told from other failures."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from contextlib import suppress
+
+from fleetmem.core.errors import FleetmemError
+
+# Raise this with any change to the tables, or to how text becomes words or error signatures.
+VERSION = 1
+BUSY_SECONDS = 30
+
+_TABLES = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, type TEXT NOT NULL, family TEXT NOT NULL,
+    part INTEGER NOT NULL, title TEXT NOT NULL, agent TEXT, hosts TEXT NOT NULL,
+    touched TEXT NOT NULL, session_id TEXT, session_kind TEXT, project_id TEXT,
+    project_name TEXT, started_at TEXT, updated_at TEXT);
+CREATE INDEX notes_by_family ON notes (family, part);
+CREATE INDEX notes_by_time ON notes (type, updated_at);
+CREATE INDEX notes_by_project ON notes (project_id, type, updated_at);
+CREATE TABLE endings (note INTEGER PRIMARY KEY, last_prompt TEXT, last_reply TEXT);
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY, note INTEGER NOT NULL, head TEXT NOT NULL, text TEXT NOT NULL);
+CREATE INDEX chunks_by_note ON chunks (note);
+CREATE TABLE items (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL, text TEXT NOT NULL, date TEXT,
+    kind TEXT NOT NULL, category TEXT NOT NULL, scope TEXT NOT NULL, owner TEXT, topic TEXT,
+    source TEXT, source_path TEXT, path TEXT NOT NULL, first_line INTEGER NOT NULL,
+    last_line INTEGER NOT NULL, id_written INTEGER NOT NULL, terms TEXT NOT NULL);
+CREATE INDEX items_by_id ON items (id);
+CREATE INDEX items_by_path ON items (path);
+CREATE TABLE item_terms (term TEXT, item INTEGER, PRIMARY KEY (term, item)) WITHOUT ROWID;
+CREATE TABLE fixes (
+    note INTEGER NOT NULL, signature TEXT NOT NULL, failed TEXT NOT NULL, worked TEXT NOT NULL);
+CREATE INDEX fixes_by_note ON fixes (note);
+CREATE INDEX fixes_by_signature ON fixes (signature);
+"""
+_DIACRITICS = 2 if sqlite3.sqlite_version_info >= (3, 27) else 1
+_FULL_TEXT = f"""
+CREATE VIRTUAL TABLE words USING fts5 (
+    head, text, content='', tokenize='porter unicode61 remove_diacritics {_DIACRITICS}');
+INSERT INTO words (words, rank) VALUES ('hashsize', 4194304);
+"""
+_SIGNS_OF_DAMAGE = (
+    "malformed",
+    "not a database",
+    "corrupt",
+    "no such table",
+    "no such column",
+    "vtable constructor",
+    "file format",
+    "could not decode",
+    "constraint failed",
+)
+
+
+class IndexDamaged(FleetmemError):
+    """The file cannot be trusted: `discard` it and index the notes again."""
+
+    def __init__(self, path: str, detail: object) -> None:
+        super().__init__(
+            f"The search index {path} is damaged ({detail}).",
+            "Delete it; it is rebuilt from the notes.",
+        )
+
+
+def explain(path: str, error: sqlite3.DatabaseError) -> FleetmemError:
+    if any(sign in str(error).lower() for sign in _SIGNS_OF_DAMAGE):
+        return IndexDamaged(path, error)
+    return FleetmemError(
+        f"The search index {path} cannot be used ({error}).",
+        "Check that its folder is writable and its disk has room, then try again.",
+    )
+
+
+def discard(path: str | os.PathLike[str]) -> None:
+    """Delete an index with its side files."""
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        with suppress(FileNotFoundError):
+            os.unlink(os.fspath(path) + suffix)
+
+
+def has_fts5() -> bool:
+    db = sqlite3.connect(":memory:")
+    try:
+        db.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
+    except sqlite3.OperationalError:
+        return False
+    finally:
+        db.close()
+    return True
+
+
+def has_words(db: sqlite3.Connection) -> bool:
+    """Whether this file was made with full-text search."""
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = 'words'").fetchone())
+
+
+def open_for_reading(path: str) -> sqlite3.Connection:
+    """A file that is missing, or that a writer has yet to bring to this version, reads as empty."""
+    if os.path.exists(path):
+        quoted = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+        db = _connect(f"file://{quoted}?mode=ro", uri=True)
+        try:
+            if _version(db) == VERSION:
+                return db
+        except sqlite3.DatabaseError:
+            db.close()
+            raise
+        db.close()
+    db = _connect(":memory:")
+    _create(db)
+    return db
+
+
+def open_for_writing(path: str) -> sqlite3.Connection:
+    if os.path.exists(path):
+        db = _connect(path)
+        try:
+            if _version(db) == VERSION and has_words(db) == has_fts5():
+                return _tuned(db)
+        except sqlite3.DatabaseError as error:
+            if not isinstance(explain(path, error), IndexDamaged):
+                db.close()
+                raise
+        db.close()
+    discard(path)
+    os.makedirs(os.path.dirname(os.path.abspath(path)), mode=0o700, exist_ok=True)
+    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    db = _connect(path)
+    db.execute("PRAGMA journal_mode = WAL")
+    _create(_tuned(db))
+    return db
+
+
+def _connect(name: str, *, uri: bool = False) -> sqlite3.Connection:
+    return sqlite3.connect(
+        name, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
+    )
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _tuned(db: sqlite3.Connection) -> sqlite3.Connection:
+    # A power cut may undo the last commit, but the caller's cursor goes back with it.
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA journal_size_limit = 4194304")
+    return db
+
+
+def _create(db: sqlite3.Connection) -> None:
+    tables = _TABLES + (_FULL_TEXT if has_fts5() else "")
+    db.executescript(f"BEGIN; {tables} PRAGMA user_version = {VERSION}; COMMIT;")

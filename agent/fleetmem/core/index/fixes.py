@@ -1,0 +1,141 @@
+"""Commands that failed and the commands that then worked, found again by their error."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from fleetmem.core.index.catalog import names
+from fleetmem.core.index.text import storable
+
+if TYPE_CHECKING:
+    from fleetmem.core.index.note_index import NoteIndex
+    from fleetmem.core.session import Event
+
+LOOKAHEAD = 4  # commands
+MAX_COMMAND_CHARS = 500
+LEAST_LIKENESS = 0.5
+ERROR_EDGE_CHARS = 2000
+
+_TROUBLE = re.compile(
+    r"error|fatal|fail|denied|refused|not found|no such|cannot|can't|could not|couldn't|unable"
+    r"|invalid|unknown|unrecognized|not permitted|timed out|missing|exception|^e: "
+)
+# Lines that say that something failed, but not what.
+_FILLER = re.compile(
+    r"\W*(?:(?:error: )?(?:process |command )?(?:exit(?:ed)?|failed)(?: with)?(?: exit)?"
+    r" (?:code|status):? -?\d+\W*$|traceback |warning|hint:|note:|usage:|(?:see|try|run) .*help"
+    r"|make.*\*\*\* .*error \d|npm (?:err!|error) a complete log|(?:wall time|output):)"
+)
+_TEST_FAILURE = re.compile(r"assertionerror|\b\d+ (?:tests? )?(?:failed|failing)\b|^--- fail", re.M)
+_CHANGING = re.compile(
+    r"\x1b\[[0-9;]*m|^(?:/\S*/)?-?(?:ba|z|da)?sh: (?:line )?(?:\d+: )?"
+    r"|\d{4}[-/]\d\d[-/]\d\dt?|\d\d:\d\d:\d\d[.,\d]*z?|\b(?:0x[0-9a-f]+|[0-9a-f][0-9a-f-]{11,})\b"
+    r"|\[\d+\]|\b(?:line|pid|process) \d+|\b[\d.]+ ?m?s\b|/tmp/\S+|/(?:home|users)/[^/\s]+|/root\b"
+)
+_WRAPPERS = frozenset(["sudo", "doas", "env", "time", "nice", "nohup", "exec", "command"])
+# A command that gains one of these looks into the failure; it does not get round it.
+_LOOKING = frozenset(
+    """--help -h help --version version man which type status log logs journalctl ls list ps show
+    cat head tail less grep rg find stat file echo diff inspect --dry-run true ping""".split()  # noqa: SIM905
+)
+
+
+class Fix(NamedTuple):
+    failed: str
+    worked: str
+    path: str  # of the session's note
+    host: str | None
+    agent: str | None
+    date: str | None
+
+
+def known_fixes(index: NoteIndex, command: str, error: str, limit: int = 2) -> list[Fix]:
+    """What worked when a like command met the same error: the likest, then the newest, first."""
+    with index.snapshot() as db:
+        rows = db.execute(
+            """SELECT failed, worked, path, hosts, agent, substr(started_at, 1, 10)
+            FROM fixes JOIN notes ON id = note WHERE signature = ?
+            ORDER BY started_at DESC LIMIT 200""",
+            (signature(storable(error)),),
+        ).fetchall()
+    tokens = _tokens(command)
+    found: dict[str, Fix] = {}
+    for failed, worked, path, hosts, *rest in sorted(
+        rows, key=lambda row: -_likeness(tokens, _tokens(row[0]))
+    ):
+        if _program(_tokens(failed)) == _program(tokens) and _tokens(worked) != tokens:
+            found.setdefault(
+                worked, Fix(failed, worked, path, next(iter(names(hosts)), None), *rest)
+            )
+    return list(found.values())[: max(limit, 0)]
+
+
+def find(events: Sequence[Event]) -> list[tuple[str, str, str]]:
+    """The signature, the failed command and the working command of each fix in a session."""
+    fixes = []
+    for position, event in enumerate(events):
+        if event.get("type") != "command" or not event.get("failed") or event.get("inherited"):
+            continue
+        failed = event.get("text", "")
+        worked = _what_worked(failed, events[position + 1 : position + 1 + 5 * LOOKAHEAD])
+        if worked and (signed := signature(event.get("error", ""))):
+            fixes.append((signed, failed, worked))
+    return list(dict.fromkeys(fixes))
+
+
+def signature(error: str) -> str:
+    """The lines that name the trouble, without what differs from one run or machine to the next.
+
+    Empty where the output names none, or is a test's verdict on code.
+    """
+    if len(error) > 2 * ERROR_EDGE_CHARS:
+        error = f"{error[:ERROR_EDGE_CHARS]}\n{error[-ERROR_EDGE_CHARS:]}"
+    error = error.lower()
+    if _TEST_FAILURE.search(error):
+        return ""
+    lines = [_CHANGING.sub(" ", line.strip()).strip() for line in error.splitlines()]
+    lines = [line for line in lines if line and not _FILLER.match(line)]
+    troubled = [line for line in lines if _TROUBLE.search(line)] or lines[-1:]
+    words = re.findall(r"\w+", " ".join(dict.fromkeys(troubled[:1] + troubled[-1:])))
+    return " ".join(words[:60]) if len(words) >= 3 else ""
+
+
+def _what_worked(failed: str, following: Sequence[Event]) -> str | None:
+    before = _tokens(failed)
+    tries = 0
+    for event in following:
+        if event.get("type") == "edit" or tries == LOOKAHEAD:
+            break
+        if event.get("type") != "command":
+            continue
+        tries += 1
+        command = event.get("text", "")
+        if event.get("failed") or event.get("abridged"):
+            continue
+        after = _tokens(command)
+        if after == before:
+            break
+        is_short = max(len(failed), len(command)) <= MAX_COMMAND_CHARS
+        is_looking = not _LOOKING.isdisjoint(set(after) - set(before))
+        if is_short and not is_looking and _likeness(before, after) >= LEAST_LIKENESS:
+            return command
+    return None
+
+
+def _tokens(command: str) -> list[str]:
+    return command[: 2 * MAX_COMMAND_CHARS].replace('"', " ").replace("'", " ").split()
+
+
+def _likeness(first: list[str], second: list[str]) -> float:
+    """Dice's coefficient of the two commands' words, taking docker-compose as two."""
+    one, other = (set(re.findall(r"[^\W\d_]+|\d{2,}", " ".join(each))) for each in (first, second))
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
+
+
+def _program(tokens: list[str]) -> str:
+    if tokens[:1] == ["cd"] and "&&" in tokens:
+        tokens = tokens[tokens.index("&&") + 1 :]
+    named = (token for token in tokens if token not in _WRAPPERS and "=" not in token)
+    return next((token.rpartition("/")[2] for token in named if token[0] != "-"), "")

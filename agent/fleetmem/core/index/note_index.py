@@ -1,0 +1,190 @@
+"""The index as its callers see it.
+
+Writing and searching are imported on first use, so that each command loads only what it runs.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.index import catalog, database
+from fleetmem.core.index.results import Hit, Session
+from fleetmem.core.index.text import storable
+from fleetmem.core.memory.item import Item
+
+
+class NoteIndex:
+    """Changes show to other readers at `commit()`, or when a `with` block ends without an error.
+
+    Paths are relative to the vault, with forward slashes. One thread at a time may use an instance.
+    """
+
+    has_fts5 = staticmethod(database.has_fts5)
+    discard = staticmethod(database.discard)
+
+    def __init__(self, path: str | os.PathLike[str], *, readonly: bool = False) -> None:
+        self.path = os.fspath(path)
+        self.readonly = readonly
+        with self._explained():
+            opener = database.open_for_reading if readonly else database.open_for_writing
+            self._db = opener(self.path)
+            self.searchable = database.has_words(self._db)
+
+    def __enter__(self) -> NoteIndex:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure is None:
+                self.commit()
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Drops whatever was not committed."""
+        self._db.close()
+
+    def update(self, path: str, text: str) -> None:
+        from fleetmem.core.index import reader, writer
+
+        note = reader.read(storable(path), storable(text))
+        with self._writing() as db:
+            writer.store(db, note, self.searchable)
+
+    def remove(self, path: str) -> None:
+        from fleetmem.core.index import writer
+
+        with self._writing() as db:
+            writer.remove(db, storable(path), self.searchable)
+
+    def commit(self) -> None:
+        with self._explained():
+            self._db.commit()
+
+    def purge(self) -> None:
+        """Commit, then rewrite the file so that nothing of removed text is left in it."""
+        with self._writing() as db:
+            if self.searchable:
+                db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            db.commit()
+            db.execute("VACUUM")
+            blocked = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        if blocked:
+            raise FleetmemError(
+                f"Another program is still reading removed text in {self.path}.",
+                "Close it and try again.",
+            )
+
+    def get_meta(self, key: str) -> str | None:
+        with self.snapshot() as db:
+            row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def set_meta(self, key: str, value: str) -> None:
+        with self._writing() as db:
+            db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def paths(self) -> set[str]:
+        """Every note given to `update`, searchable or not."""
+        with self.snapshot() as db:
+            return {path for (path,) in db.execute("SELECT path FROM notes")}
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        host: str | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        touched: str | None = None,
+        exclude_prefix: str | None = None,
+    ) -> list[Hit]:
+        """`since` and `until` are inclusive: a month, a day or a time, in ISO form and UTC."""
+        from fleetmem.core.index import search
+
+        if not self.searchable:
+            raise FleetmemError(
+                "Search needs SQLite's FTS5 extension, which this Python lacks.",
+                "Install a Python whose sqlite3 module has FTS5, then sync.",
+            )
+        with self.snapshot() as db:
+            wanted = catalog.note_filter(
+                db, host, agent, project, since, until, touched, exclude_prefix
+            )
+            return search.search(db, storable(query), wanted, limit)
+
+    def items(
+        self,
+        *,
+        keyword: str | None = None,
+        category: str | None = None,
+        scope: str | None = None,
+        kind: str | None = None,
+        project: str | None = None,
+        session: str | None = None,
+        limit: int | None = None,
+    ) -> list[Item]:
+        """Newest first. `project` and `session` hide the items of other projects and sessions."""
+        equal = {"category": category, "scope": scope, "kind": kind}
+        with self.snapshot() as db:
+            return catalog.items(db, keyword, equal, project, session, limit)
+
+    def item(self, item_id: str) -> Item | None:
+        with self.snapshot() as db:
+            found = catalog.items(db, None, {"id": item_id.lstrip("^")}, None, None, 1)
+        return found[0] if found else None
+
+    def sessions(self, *, project: str | None = None, limit: int | None = 10) -> list[Session]:
+        """The most recently active first."""
+        with self.snapshot() as db:
+            return catalog.sessions(db, project, limit)
+
+    def project_folder(self, project_id: str) -> str | None:
+        """The project's folder from the top of the vault, such as "Projects/homelab"."""
+        with self.snapshot() as db:
+            return catalog.project_folder(db, project_id)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """For this package's queries: all of them see the same commit."""
+        with self._explained():
+            if self._db.in_transaction:
+                yield self._db
+                return
+            self._db.execute("BEGIN")
+            try:
+                yield self._db
+            finally:
+                self._db.rollback()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        """A failure undoes everything since the last commit, so half a note is never committed."""
+        if self.readonly:
+            raise ValueError("This index was opened read-only.")
+        with self._explained():
+            if not self._db.in_transaction:
+                self._db.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._db
+            except BaseException:
+                self._db.rollback()
+                raise
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.ProgrammingError:
+            raise
+        except sqlite3.DatabaseError as error:
+            raise database.explain(self.path, error) from error
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
+            raise database.IndexDamaged(self.path, error) from error

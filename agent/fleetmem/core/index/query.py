@@ -1,0 +1,104 @@
+"""Turns whatever was typed into terms. No part of it is ever read as FTS5 syntax."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from math import log
+
+from fleetmem.core.index.text import composed, fold, is_unspaced, tokenizable
+from fleetmem.core.index.vocabulary import STOP_WORDS, other_forms
+
+MAX_CHARS = 4000
+MAX_TERMS = 32
+MAX_PHRASE_WORDS = 32
+COUNTED_UP_TO = 2000
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Term:
+    """A word or phrase that occurs in the index, in any of its `forms`."""
+
+    def __init__(self, forms: list[str], expression: str, count: int, total: int) -> None:
+        self.forms = forms
+        self.expression = expression  # for MATCH
+        self.count = count  # of the chunks that hold it
+        self.share = count / total
+        self.weight = log(1 + (total - count + 0.5) / (count + 0.5))
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(tokenizable(text))
+
+
+def chunk_count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM chunks").fetchone()[0])
+
+
+def parse(db: sqlite3.Connection, query: str) -> list[Term]:
+    """The query's terms that occur at all, rarest first."""
+    pieces = list(dict.fromkeys(_pieces(fold(composed(query[:MAX_CHARS])))))
+    telling = [piece for piece in pieces if piece not in STOP_WORDS]
+    if not telling and len(pieces) > 1:
+        pieces.insert(0, " ".join(pieces))
+    total = chunk_count(db)
+    terms: dict[str, Term] = {}
+    for piece in (telling or pieces)[: 4 * MAX_TERMS]:
+        for term in _terms_for(db, piece, total, alone=len(telling) == 1):
+            terms[term.expression] = term
+    return sorted(terms.values(), key=lambda term: term.count)[:MAX_TERMS]
+
+
+def look_up(
+    db: sqlite3.Connection, forms: list[str], total: int, *, prefix: bool = False
+) -> Term | None:
+    phrases = [" ".join(words(form)[:MAX_PHRASE_WORDS]) for form in forms]
+    expression = " OR ".join(f'"{phrase}"' + "*" * prefix for phrase in phrases)
+    count, last = db.execute(
+        "SELECT count(*), max(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)",
+        (expression, COUNTED_UP_TO),
+    ).fetchone()
+    if count == COUNTED_UP_TO:
+        # The weight of so common a term hardly depends on its exact count: extrapolate.
+        seen = db.execute("SELECT count(*) FROM chunks WHERE id <= ?", (last,)).fetchone()[0]
+        count = min(total, count * total // max(seen, 1))
+    return Term(forms, expression, count, max(total, count)) if count else None
+
+
+def _pieces(query: str) -> list[str]:
+    """Quoted phrases, and what stands between spaces, without the punctuation around it."""
+    sections = query.split('"')
+    pieces = []
+    for number, section in enumerate(sections):
+        is_quoted = number % 2 and number < len(sections) - 1
+        for piece in [section] if is_quoted else section.split():
+            pieces.append(piece.strip(" .,;:!?()[]{}<>'`*“”‘").removesuffix("'s"))
+    return [piece for piece in pieces if _WORD.search(piece)]
+
+
+def _terms_for(db: sqlite3.Connection, piece: str, total: int, alone: bool) -> list[Term]:
+    """The piece as it was typed; failing that, the nearest thing that is there."""
+    if term := look_up(db, [piece, *other_forms(piece)], total):
+        return [term]
+    parts = words(piece)
+    if any(is_unspaced(part[0]) for part in parts):
+        smaller = _unspaced_pieces(parts)
+    else:
+        # nas01 for nas-01 and the reverse, then the beginning of a word or an id.
+        respelled = "".join(parts) if len(parts) > 1 else re.sub(r"(\d+)$", r" \1", piece)
+        term = look_up(db, [respelled], total)
+        if not term and len(piece) > 3:
+            term = look_up(db, [piece], total, prefix=True)
+        if term or alone:
+            return [term] if term else []
+        smaller = [part for part in parts if len(part) > 2 and part not in STOP_WORDS]
+    found = (look_up(db, [part], total) for part in smaller[:MAX_TERMS] if part != piece)
+    return [term for term in found if term]
+
+
+def _unspaced_pieces(parts: list[str]) -> list[str]:
+    """Pairs of neighbouring characters stand in for words; hiragana is mostly grammar."""
+    pairs = [a + b for a, b in zip(parts, parts[1:]) if is_unspaced(a[0]) and is_unspaced(b[0])]
+    telling = [pair for pair in pairs if not any("\u3041" <= c <= "\u309f" for c in pair)]
+    return [part for part in parts if not is_unspaced(part[0])] + (telling or pairs)

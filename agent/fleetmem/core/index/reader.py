@@ -1,0 +1,188 @@
+"""Reads a note into what the index keeps of it. Pure: no database and no files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fleetmem.core import vault_paths
+from fleetmem.core.index import fixes
+from fleetmem.core.index.text import composed
+from fleetmem.core.memory import items
+from fleetmem.core.memory.item import Item
+from fleetmem.core.notes import escape, properties, session_reader
+from fleetmem.core.session import Event, shorten
+
+CHUNK_CHARS = 8000
+ENDING_CHARS = 300
+_UNSEARCHED = ("meta/review/", "meta/dream-journal", "meta/eval-scorecard")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+_REGION = re.compile(r"<!-- fleetmem:begin .*?(?:<!-- fleetmem:end -->|\Z)", re.S)
+_TIME = re.compile(r"(\d{4}-(?:0[1-9]|1[0-2])-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?)?", re.ASCII)
+_TITLE = re.compile(r"\s*# +(.*)")
+_PROJECT_NAME = re.compile(r"repo_(.+)__[0-9a-f]{16}")
+_ITEM_SOURCE = re.compile(r" \(\[\[[^\[\]\n]*\]\]\)(?= \^|\r?$)", re.M)
+
+
+class Description(NamedTuple):
+    """A row of the `notes` table."""
+
+    path: str
+    type: str  # "session", "project" or "note"
+    family: str  # what all parts of a session share
+    part: int
+    title: str
+    agent: str | None
+    hosts: str
+    touched: str
+    session_id: str | None
+    session_kind: str | None
+    project_id: str | None
+    project_name: str | None
+    started_at: str | None
+    updated_at: str | None
+
+
+class Note(NamedTuple):
+    description: Description
+    chunks: list[tuple[str, str]]  # the head (title, names and date; first chunk only), and text
+    items: list[Item]
+    fixes: list[tuple[str, str, str]]
+    ending: tuple[str | None, str | None] = (None, None)  # the last prompt and reply
+
+
+def read(path: str, text: str) -> Note:
+    if not _is_recalled(path):
+        return Note(_describe(path, "note", {}, ""), [], [], [])
+    values = {name.lower(): value for name, value in properties.read(text).items()}
+    body = composed(properties.split(text)[1]).lstrip("\ufeff")
+    kind = _text(values, "fleetmem_type")
+    description = _describe(path, kind if kind in ("session", "project") else "note", values, body)
+    head = _head(description, values)
+    if kind == "session":
+        return _read_session(description, head, body)
+    if kind in ("table", "host"):
+        return Note(description, [], [], [])
+    if kind == "project":
+        own_words = _around_listings(body)
+        return Note(description, _chunks(head, own_words) if own_words else [], [], [])
+    # A memory.md without a project id gets its owner from the index.md beside it, if there is one.
+    found = items.parse(path, text, project_id="unknown")
+    if found:
+        body = _ITEM_SOURCE.sub("", body)
+    return Note(description, _chunks(head, _plain(body)), found, [])
+
+
+def _is_recalled(path: str) -> bool:
+    lowered = path.lower()
+    return (
+        lowered.endswith(".md")
+        and not lowered.startswith(_UNSEARCHED)
+        and "/." not in f"/{path}"
+        and not vault_paths.is_conflict_copy(path)
+    )
+
+
+def _read_session(description: Description, head: str, body: str) -> Note:
+    events = list(session_reader.read_events(body))
+    chunks = _chunks(head, "\n".join(map(_words_of, events)))
+    ending = (_last(events, "prompt") or _last(events, "task"), _last(events, "reply"))
+    return Note(description, chunks, [], fixes.find(events), ending)
+
+
+def _words_of(event: Event) -> str:
+    fields = (event.get("name"), event.get("path"), event.get("text"), event.get("error"))
+    return "\n".join(filter(None, fields))
+
+
+def _last(events: list[Event], kind: str) -> str | None:
+    texts = (event.get("text") for event in reversed(events) if event.get("type") == kind)
+    text = next(filter(None, texts), None)
+    return shorten(text, ENDING_CHARS) if text else None
+
+
+def _around_listings(body: str) -> str:
+    """What a person wrote in a generated note, without its title."""
+    text = _REGION.sub("", body)
+    title = _TITLE.match(text)
+    return _plain(text[title.end() :] if title else text)
+
+
+def _plain(markdown: str) -> str:
+    return escape.unescape(markdown.replace("\r\n", "\n")).strip()
+
+
+def _chunks(head: str, text: str) -> list[tuple[str, str]]:
+    """Cut from the start, so that text added at the end changes only the last chunk."""
+    chunks: list[tuple[str, str]] = []
+    start = 0
+    while start < len(text) or not chunks:
+        end = start + CHUNK_CHARS
+        if end < len(text):
+            breaks = (text.rfind(gap, start + CHUNK_CHARS // 2, end) for gap in "\n 。")
+            end = next((at + 1 for at in breaks if at >= 0), end)
+        chunks.append(("" if chunks else head, text[start:end]))
+        start = end
+    return chunks
+
+
+def _describe(path: str, kind: str, values: Mapping[str, object], body: str) -> Description:
+    name = path.rpartition("/")[2].rpartition(".")[0]
+    heading = _TITLE.match(body)
+    title = _text(values, "title") or (heading and _plain(heading[1])) or name
+    project_id = _text(values, "project_id")
+    project_name = _PROJECT_NAME.fullmatch(project_id or "")
+    started_at = _time(*(_text(values, key) for key in ("started_at", "date", "created")), name)
+    part = _text(values, "part") or ""
+    is_session = kind == "session"
+    return Description(
+        path=path,
+        type=kind,
+        family=(is_session and _text(values, "session_note")) or path,
+        part=int(part) if is_session and part.isdecimal() and len(part) < 9 else 1,
+        title=shorten(composed(title), 200),
+        agent=_text(values, "agent"),
+        hosts="\n".join(["", *(_list(values, "hosts") or _list(values, "host")), ""]),
+        touched="\n".join(["", *_list(values, "touched"), ""]),
+        session_id=_text(values, "session_id"),
+        session_kind=_text(values, "session_kind"),
+        project_id=project_id,
+        project_name=project_name[1] if project_name else None,
+        started_at=started_at,
+        updated_at=_time(_text(values, "updated_at"), _text(values, "updated")) or started_at,
+    )
+
+
+def _head(description: Description, values: Mapping[str, object]) -> str:
+    """What a note can be asked for by, besides its text."""
+    if description.type == "session":
+        words = [description.session_id, description.project_name]
+    else:
+        words = [composed(description.path.rpartition("/")[2][:-3])]
+        words += [composed(word) for key in ("aliases", "tags") for word in _list(values, key)]
+    if at := description.started_at:
+        words.append(f"{int(at[8:10])} {_MONTHS[int(at[5:7]) - 1]} {at[:10]}")
+    return "\n".join(filter(None, [description.title, *words]))
+
+
+def _text(values: Mapping[str, object], key: str) -> str | None:
+    return next(iter(_list(values, key)), None)
+
+
+def _list(values: Mapping[str, object], key: str) -> list[str]:
+    value = values.get(key)
+    listed = value if isinstance(value, list) else [value]
+    texts = (" ".join(str(each).split()) for each in listed if each is not None)
+    return [text.encode(errors="replace").decode() for text in texts if text]
+
+
+def _time(*texts: str | None) -> str | None:
+    """The first of these that begins with a date."""
+    for text in texts:
+        if match := _TIME.match(text or ""):
+            return f"{match[1]}T{match[2] or '00:00'}{match[3] or ':00'}Z"
+    return None

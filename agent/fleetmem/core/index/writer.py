@@ -1,0 +1,109 @@
+"""Brings the tables in line with one note, touching only what changed."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from fleetmem.core.index.catalog import ITEM_COLUMNS, marks, to_item
+from fleetmem.core.index.reader import Description, Note
+from fleetmem.core.index.terms import item_terms
+from fleetmem.core.index.text import tokenizable
+from fleetmem.core.memory.item import Item
+
+_INSERT_NOTE = (
+    f"REPLACE INTO notes (id, {', '.join(Description._fields)})"
+    f" VALUES (?, {marks(list(Description._fields))})"
+)
+_ITEM_MARKS = marks(list(Item._fields))
+
+
+def store(db: sqlite3.Connection, note: Note, searchable: bool) -> None:
+    path = note.description.path
+    known = _note_id(db, path)
+    if known is not None:
+        db.execute("DELETE FROM fixes WHERE note = ?", (known,))
+    note_id = db.execute(_INSERT_NOTE, (known, *note.description)).lastrowid
+    db.execute("REPLACE INTO endings VALUES (?, ?, ?)", (note_id, *note.ending))
+    db.executemany("INSERT INTO fixes VALUES (?, ?, ?, ?)", [(note_id, *f) for f in note.fixes])
+    if searchable:
+        _store_chunks(db, note_id, note.chunks)
+    _store_items(db, path, note.items)
+    _lend_project_id(db, path)
+
+
+def remove(db: sqlite3.Connection, path: str, searchable: bool) -> None:
+    note_id = _note_id(db, path)
+    if note_id is None:
+        return
+    if searchable:
+        _store_chunks(db, note_id, [])
+    _store_items(db, path, [])
+    db.execute("DELETE FROM fixes WHERE note = ?", (note_id,))
+    db.execute("DELETE FROM endings WHERE note = ?", (note_id,))
+    db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
+    _lend_project_id(db, path)
+
+
+def _note_id(db: sqlite3.Connection, path: str) -> int | None:
+    row = db.execute("SELECT id FROM notes WHERE path = ?", (path,)).fetchone()
+    return row[0] if row else None
+
+
+def _store_chunks(
+    db: sqlite3.Connection, note_id: int | None, chunks: list[tuple[str, str]]
+) -> None:
+    missing = dict.fromkeys(chunks)
+    stored = db.execute("SELECT id, head, text FROM chunks WHERE note = ?", (note_id,)).fetchall()
+    for chunk_id, head, text in stored:
+        if (head, text) in missing:
+            del missing[head, text]
+            continue
+        db.execute("DELETE FROM chunks WHERE id = ?", (chunk_id,))
+        db.execute(
+            "INSERT INTO words (words, rowid, head, text) VALUES ('delete', ?, ?, ?)",
+            (chunk_id, tokenizable(head), tokenizable(text)),
+        )
+    for head, text in missing:
+        added = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (note_id, head, text))
+        db.execute(
+            "INSERT INTO words (rowid, head, text) VALUES (?, ?, ?)",
+            (added.lastrowid, tokenizable(head), tokenizable(text)),
+        )
+
+
+def _store_items(db: sqlite3.Connection, path: str, items: list[Item]) -> None:
+    stored: dict[tuple[str, str | None], list[tuple[int, str, Item]]] = {}
+    rows = db.execute(f"SELECT number, terms, {ITEM_COLUMNS} FROM items WHERE path = ?", (path,))
+    for number, terms, *row in rows:
+        old = to_item(row)
+        stored.setdefault((old.text, old.topic), []).append((number, terms, old))
+    replace = f"REPLACE INTO items (number, terms, {ITEM_COLUMNS}) VALUES (?, ?, {_ITEM_MARKS})"
+    for item in items:
+        if same_words := stored.get((item.text, item.topic)):
+            number, terms, old = same_words.pop(0)
+            if old != item:
+                db.execute(replace, (number, terms, *item))
+            continue
+        new_terms = item_terms(item)
+        number = db.execute(replace, (None, " ".join(new_terms), *item)).lastrowid
+        db.executemany("INSERT INTO item_terms VALUES (?, ?)", [(t, number) for t in new_terms])
+    for gone in stored.values():
+        for number, terms, _ in gone:
+            db.execute("DELETE FROM items WHERE number = ?", (number,))
+            postings = [(term, number) for term in terms.split()]
+            db.executemany("DELETE FROM item_terms WHERE term = ? AND item = ?", postings)
+
+
+def _lend_project_id(db: sqlite3.Connection, path: str) -> None:
+    """A memory.md without a `project_id` takes that of the index.md beside it, in either order."""
+    folder, _, name = path.rpartition("/")
+    if name.lower() not in ("index.md", "memory.md"):
+        return
+    db.execute(
+        """UPDATE items
+        SET owner = (SELECT project_id FROM notes WHERE path = :folder || 'index.md')
+        WHERE scope = 'project' AND path IN (
+            SELECT path FROM notes
+            WHERE project_id IS NULL AND path IN (:path, :folder || 'memory.md'))""",
+        {"folder": f"{folder}/", "path": path},
+    )

@@ -1,0 +1,1 @@
+"""Facts and lessons: the bullets of the memory notes."""

@@ -1,0 +1,24 @@
+"""One fact or lesson. Kept apart from the parser, which the prompt hook has no time to import."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+SCOPES = ("global", "user", "project", "agent", "session")
+
+
+class Item(NamedTuple):
+    id: str  # "m-3a9c1f", without the caret
+    text: str  # unescaped, on one line
+    date: str | None
+    kind: str  # "fact" or "lesson"
+    category: str
+    scope: str  # a lesson's is "global"
+    owner: str | None  # the project id, agent or session id that the scope refers to
+    topic: str | None  # the heading above it
+    source: str | None  # "desk, codex"
+    source_path: str | None  # the link's target, as written
+    path: str
+    first_line: int  # counted from 1 over the whole note; only "\n" ends a line
+    last_line: int  # inclusive, with wrapped lines and sub-bullets
+    id_written: bool
