@@ -1,7 +1,9 @@
 """A generated note: properties, and one region of ours between two markers.
 
 The first marker holds the digest of the body that we last wrote. While the region matches it, the
-region is purely ours; otherwise the user's lines are found by the line marks and kept.
+region is purely ours; otherwise the user's lines are found by the line marks and kept. The digest
+is followed by the keys of any lines that the user made from ours, so that `leftovers` still knows
+them when our own version has long gone.
 """
 
 from __future__ import annotations
@@ -15,7 +17,7 @@ from fleetmem.core.notes.marks import Marks, encoded, key_of
 from fleetmem.core.notes.patterns import pattern
 from fleetmem.core.notes.properties import BOM, Value, line_ending, read, split, update
 
-_BEGIN = r"<!-- fleetmem:begin ?(\w*) -->(?:[ \t]*\r?\n)?"
+_BEGIN = r"<!-- fleetmem:begin ?(\w{0,8})(\w*) -->(?:[ \t]*\r?\n)?"
 _END = r"<!-- fleetmem:end -->(?:[ \t]*\r?\n)?"
 _SHARED_LISTS = ("tags", "cssclasses")  # the user may add to these, and they never hold our text
 
@@ -26,6 +28,7 @@ class _Note(NamedTuple):
     below: str
     digest: str | None  # None if the first marker is missing
     has_end: bool
+    altered: set[int]
 
 
 def line_marks(body: str) -> bytes:
@@ -50,7 +53,12 @@ def merge(
         return text
     before = after = ""
     if _digest(note.region) != note.digest:
-        before, body, after = _merged(note, body, previous_marks)
+        base = Marks.of(body)
+        if previous_marks is not None and note.digest != digest:
+            base = Marks.unpack(previous_marks)
+        exact = _fits(base, note) and (previous_marks is not None or note.digest is not None)
+        before, body, after = _merged(note, body, base, exact)
+        digest += "".join(f"{key:08x}" for key in sorted(_altered_keys(note, base, exact)))
     above = _ended(note.above, newline) + before.replace("\n", newline)
     return above + _marked(digest, body, newline) + after.replace("\n", newline) + note.below
 
@@ -74,7 +82,7 @@ def leftovers(current: str, previous_marks: bytes | None, our_keys: Iterable[str
         above = _without_displaced_properties(note.above[len(front) :], removals)
         own = _whole_lines(above) + _added_text(note, base) + _whole_lines(note.below)
         own = pattern(f"{_BEGIN}|{_END}").sub("", own)
-        ours = set(base.keys if base else ())
+        ours = note.altered.union(base.keys if base else ())
         own = "".join(f"{line}\n" for line in _lines(own) if not _is_copy(line, ours))
         own = _whole_lines(own.lstrip(BOM).strip("\n")).replace("\n", line_ending(current))
     if not front.strip(BOM + "- \t\r\n"):
@@ -89,25 +97,32 @@ def _parse(text: str) -> _Note:
     end = pattern(_END).search(text, start)
     stop, bottom = end.span() if end else (len(text), len(text))
     region = _whole_lines(text[start:stop])
-    return _Note(text[:top], region, text[bottom:], begin[1] if begin else None, bool(end))
+    digest, keys = begin.groups() if begin else (None, "")
+    altered = {int(key, 16) for key in pattern("[0-9a-f]{8}").findall(keys)}
+    return _Note(text[:top], region, text[bottom:], digest, bool(end), altered)
 
 
 def _is_complete(region: str, body: str) -> bool:
     return region == body or line_merge.holds_all(_lines(region), _lines(body))
 
 
-def _merged(note: _Note, body: str, previous_marks: bytes | None) -> tuple[str, str, str]:
+def _merged(note: _Note, body: str, base: Marks, exact: bool) -> tuple[str, str, str]:
     """The text before, in and after the region. A missing marker goes back next to our lines."""
-    base = Marks.of(body)
-    if previous_marks is not None and note.digest != _digest(body):
-        base = Marks.unpack(previous_marks)
-    exact = _fits(base, note) and (previous_marks is not None or note.digest is not None)
-    merged = line_merge.merge_lines(_lines(note.region), base.keys, _lines(body), exact)
+    merged = line_merge.merge_lines(
+        _lines(note.region), base.keys, _lines(body), exact, open_end=not note.has_end
+    )
     lines = [f"{line}\n" for line, _ in merged]
     ours = [number for number, (_, added) in enumerate(merged) if not added]
     start = ours[0] if ours and note.digest is None else 0
     stop = ours[-1] + 1 if ours and not note.has_end else len(lines)
     return "".join(lines[:start]), "".join(lines[start:stop]), "".join(lines[stop:])
+
+
+def _altered_keys(note: _Note, base: Marks, exact: bool) -> set[int]:
+    lines = _lines(note.region)
+    keys = {key_of(line) for line in lines if line.strip()}
+    added = set(map(key_of, line_merge.added_lines(lines, base))) if exact else keys
+    return keys.difference(added, base.keys) | (keys & note.altered)
 
 
 def _added_text(note: _Note, base: Marks | None) -> str:

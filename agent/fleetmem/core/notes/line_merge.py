@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from os.path import commonprefix
 from zlib import crc32
 
 from fleetmem.core.notes.align import align, gaps
@@ -24,11 +25,14 @@ def holds_all(current: list[str], new: list[str]) -> bool:
     )
 
 
-def merge_lines(current: list[str], base: list[int], new: list[str], exact: bool) -> Merged:
+def merge_lines(
+    current: list[str], base: list[int], new: list[str], exact: bool, open_end: bool
+) -> Merged:
     """The new lines, with the user's kept beside the lines that they followed.
 
     `base` has the keys of what we last wrote, or, if not `exact`, of something like it.
-    A line of ours that the user deleted comes back.
+    A line of ours that the user deleted comes back. With `open_end`, what follows our last line
+    was below the region, and stays at the end.
     """
     keys, new_keys = list(map(key_of, current)), list(map(key_of, new))
     altered = dict(_alterations(current, keys, new, new_keys, set(base), exact))
@@ -38,10 +42,13 @@ def merge_lines(current: list[str], base: list[int], new: list[str], exact: bool
         ours.update(row for row, _ in align(keys, new_keys))
     our_rows = sorted(ours | altered.keys())
     kept = align([keys[row] for row in our_rows], new_keys)
+    first_below = our_rows[-1] + 1 if open_end and our_rows else None
     merged: Merged = []
     for rows, columns in gaps([(our_rows[at], to) for at, to in kept], len(current), len(new)):
         fresh = ((new[column], False) for column in columns)
         for row in rows:
+            if row == first_below:
+                merged += fresh
             if row in altered or row not in ours:
                 merged.append((current[row], True))
             elif successor := next(fresh, None):
@@ -102,11 +109,12 @@ def _contains(line: str, ours: str) -> bool:
 
 
 def _resembles(line: str, ours: str) -> bool:
-    if len(ours) > 4 * len(line):
+    if not ours.strip() or len(ours) > 4 * len(line):
         return False
+    same_ends = len(commonprefix([line, ours])) + len(commonprefix([line[::-1], ours[::-1]]))
     words = set(pattern(r"\w+").findall(ours))
     shared = words.intersection(pattern(r"\w+").findall(line))
-    return 2 * len(shared) > len(words) or _contains(line, ours)
+    return 2 * same_ends > len(ours) or 2 * len(shared) > len(words) or _contains(line, ours)
 
 
 def _innocent(suspects: dict[int, bytes], missing: list[tuple[int, int]]) -> list[int]:

@@ -30,7 +30,7 @@ _RISKS = "|".join(
         rf"\((?<=\]\()(?!https?://(?:{_URL_PART}|\({_URL_PART}*\))*\))",  # links, but to the web
         r":(?:(?<=[\]:]:)|(?<=(?i:obsidian):)(?=//))",  # definitions, Dataview fields, app links
         r"%(?:(?<=%%)|(?=%))",  # comments
-        r"#(?<![A-Za-z0-9/]#)(?=[0-9]*(?:[A-Za-z_/-]|[^\s\x00-\x7f]))",  # tags
+        r"#(?<![A-Za-z0-9/)]#)(?=[0-9]*(?:[A-Za-z_/-]|[^\s\x00-\x7f]))",  # tags
         r"\^(?:(?<=\[\^)|(?=\[)|(?<!\w\^)(?=[A-Za-z0-9-]+[ \t]*(?:\n|\Z)))",  # footnotes, block ids
         r"=(?<!==)(?:=+(?=[^\s=])|==+(?=[ \t]+\S))",  # highlights
         r"&(?=#?[A-Za-z0-9]+;)",  # entities, which could spell anything
@@ -61,7 +61,7 @@ def escape_lines(text: str) -> str:
 def escape_line(text: str) -> str:
     """For one guarded line, which may come to stand behind a bullet."""
     if not text[:1].isalpha():
-        text = pattern(_LINE_START).sub(_line_start, ".\n- " + text)[4:]
+        text = pattern(_LINE_START).sub(_line_start, ".\n+ " + text)[4:]
     return _escape_within_lines(text, in_table=False)
 
 

@@ -149,7 +149,8 @@ def _failure(event: Event, label: str, lines: list[str]) -> str:
 def _body(part: list[_Block], agent: str) -> str:
     paragraphs = []
     for folded, run in groupby(part, lambda block: bool(block.step)):
-        paragraphs += [_steps(list(run), agent)] if folded else [block.text for block in run]
+        blocks = list(run)
+        paragraphs += [_steps(blocks, agent)] if folded else [block.text for block in blocks]
     return "\n\n".join(paragraphs) + "\n" if paragraphs else ""
 
 

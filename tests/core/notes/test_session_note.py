@@ -1,0 +1,135 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fleetmem.core.notes.generated import merge
+from fleetmem.core.notes.session_note import PART_CHARS, render_parts
+from fleetmem.core.notes.session_reader import read_events
+from tests.support.markdown import hostile_line, hostile_text
+
+AT = "2026-10-11T09:43:00Z"
+EVENTS = [
+    {"type": "prompt", "text": "Move <jellyfin>."},
+    {"type": "command", "text": "ls"},
+    {"type": "edit", "text": "", "path": "compose.yml"},
+    {"type": "tool", "text": "port", "name": "Grep", "abridged": True},
+    {"type": "command", "text": "cat x", "failed": True, "exit_code": 1, "error": "cat: x"},
+    {"type": "user_command", "text": "pwd"},
+    {"type": "slash_command", "text": "/compact"},
+    {"type": "summary", "text": "So far.", "abridged": True},
+    {"type": "plan_update", "text": "Next."},
+    {"type": "reply", "text": "Done."},
+]
+EVENTS = [{**event, "at": AT} for event in EVENTS]
+BODY = """## Prompt · 2026-10-11 09:43 UTC
+
+Move \\<jellyfin>.
+
+> [!example]- codex: 1 command, 1 edit, 1 tool call
+> ```bash
+> ls
+> ```
+> - Edited `compose.yml`
+> - Used `Grep` with `port`
+> *(abridged)*
+
+> [!failure] Command failed · exit code 1
+> ```bash
+> cat x
+> ```
+> ```text
+> cat: x
+> ```
+
+> [!quote] User command
+> ```bash
+> pwd
+> ```
+
+> [!quote] Slash command
+> ```
+> /compact
+> ```
+
+### Summary (abridged)
+
+So far.
+
+### Event · plan_update
+
+Next.
+
+### Reply
+
+Done.
+"""
+
+
+def parts(events):
+    return list(render_parts(events, "codex"))
+
+
+def test_a_conversation_is_rendered_and_read_back():
+    assert parts(EVENTS) == [BODY]
+    assert list(read_events(BODY)) == EVENTS
+    assert list(read_events("\ufeff" + BODY.replace("\n", "\r\n"))) == EVENTS
+
+
+def test_no_events_give_one_empty_part():
+    assert parts([]) == [""]
+
+
+def test_inherited_events_are_only_counted():
+    (body,) = parts([{**event, "inherited": True} for event in EVENTS] + EVENTS)
+    assert body == "> [!info] 10 events came from the parent session\n\n" + BODY
+    assert list(read_events(body)) == EVENTS
+
+
+def test_a_users_text_is_read_as_notes_and_the_title_is_not():
+    body = BODY.replace("> [!failure]", "between\n\n> [!failure]").replace("> - E", "> in\n> - E")
+    head = "# Title\n\n[[Hosts/desk|desk]]\n\n> [!abstract] Digest\n> short\n\n"
+    note = "above\n" + merge(None, {}, f"{head}{body}\n## Mine\nidea", None) + "below"
+    events = list(read_events(note))
+    assert [event for event in events if event["type"] != "note"] == EVENTS
+    notes = [event["text"] for event in events if event["type"] == "note"]
+    assert notes == ["above", "Digest\nshort", "in", "between", "## Mine\nidea", "below"]
+
+
+def test_more_events_change_only_the_last_part():
+    events = [{**event, "text": "word " * 900} for event in EVENTS] * 9
+    whole = parts(events)
+    assert len(whole) == 4
+    assert max(map(len, whole)) <= PART_CHARS
+    for count in range(0, len(events), 7):
+        *finished, _ = parts(events[:count])
+        assert finished == whole[: len(finished)]
+
+
+@pytest.mark.parametrize("unit", ["x", "a line\n", "\n", "`"])
+@pytest.mark.parametrize("field", ["text", "error"])
+def test_a_huge_event_is_split_and_loses_nothing(field, unit):
+    huge = unit * (130_000 // len(unit))
+    bodies = parts([{"type": "command", "text": "make", "failed": True, field: huge}])
+    assert max(map(len, bodies)) <= PART_CHARS + 1
+    assert "".join(event[field] for body in bodies for event in read_events(body)) == huge
+
+
+def test_a_fence_that_is_cut_goes_on_in_the_next_part():
+    _, second = parts([{"type": "reply", "text": "```c\n" + "a<b>\n" * 30_000 + "```\nend"}])
+    assert second.startswith("### Reply (continued)\n\n```c\na<b>\n")
+    assert second.endswith("a<b>\n```\nend\n")
+
+
+@settings(max_examples=150)
+@given(hostile_text, hostile_text, hostile_line, st.none() | st.integers(-9, 255))
+def test_no_text_can_forge_or_spoil_an_event(text, error, line, code):
+    steps = [
+        {"type": "command", "text": text},
+        {"type": "edit", "text": "", "path": line + "a"},
+        {"type": "tool", "text": line, "name": "a" + line},
+        {"type": "command", "text": text, "failed": True, "exit_code": code, "error": error},
+    ]
+    (body,) = parts([{"type": "task", "text": text}, *steps, {"type": "result", "text": error}])
+    first, *middle, last = read_events(body)
+    assert (first["type"], last["type"]) == ("task", "result")
+    assert middle == [{**step, "at": None} for step in steps]
