@@ -1,0 +1,142 @@
+"""A private network of test hosts. docs/testing.md has the tour."""
+
+import os
+import shlex
+import subprocess
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from tests.fleet.lab.cache import CHECKOUT, LabError
+from tests.fleet.lab.host import SYSTEM_PATH, Host
+from tests.fleet.lab.kinds import KINDS
+from tests.fleet.lab.process import CAPTURED, Argv, Process, Result, child_of, finish
+
+SUBNET = "10.77.0"
+SSH_ALIAS = """\
+Host {host.name}
+  HostName {host.address}
+  User {host.user}
+  IdentityFile "{key}"
+  BatchMode yes
+  StrictHostKeyChecking yes
+"""
+
+
+class Lab:
+    """Namespaces with a bridge and no way out. The lab itself plays the admin's machine."""
+
+    address = f"{SUBNET}.1"
+
+    def __init__(self, folder: Path) -> None:
+        if os.geteuid() != 0:
+            raise LabError("The lab is made of namespaces and mounts. Run these tests as root.")
+        self.folder = folder
+        self.home = folder / "home"
+        self.hosts: dict[str, Host] = {}
+        self.cgroup = _cgroup_tree() / f"fleetmem-lab-{uuid.uuid4().hex[:12]}"
+        (self.home / ".ssh").mkdir(parents=True)
+        self._key = self.home / ".ssh/id_ed25519"
+        self._hold_namespaces()
+        self.public_key = self.make_key(self._key)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends every process, mount, link and cgroup. The folder stays, for a post-mortem."""
+        self._holder.communicate(timeout=60)
+        if self._holder.returncode:
+            raise LabError(f"A process is left in {self.cgroup}. See its cgroup.procs files.")
+
+    def add_host(
+        self,
+        name: str,
+        kind: str = "systemd",
+        *,
+        home: str = "/home/dev",
+        shared: Mapping[Path, str] | None = None,
+    ) -> Host:
+        """Returns once sshd answers. `shared` mounts folders of this machine there, read-only."""
+        address = f"{SUBNET}.{11 + len(self.hosts)}"
+        host = Host(self, name, KINDS[kind], address, home, shared or {})
+        host.install()
+        self.hosts[name] = host
+        with (self.home / ".ssh/config").open("a") as config:
+            config.write(SSH_ALIAS.format(host=host, key=self._key))
+        with (self.home / ".ssh/known_hosts").open("a") as known_hosts:
+            known_hosts.write(f"{address} {host.host_key}\n")
+        host.boot()
+        host.kind.first_boot(host)
+        return host
+
+    def popen(
+        self,
+        argv: Argv,
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path = CHECKOUT,
+        **options: Any,
+    ) -> Process:
+        """Starts a program of this machine, or of the tests' venv, on the lab's network."""
+        environ = {
+            "PATH": f"{Path(sys.executable).parent}:{SYSTEM_PATH}",
+            "HOME": str(self.home),
+            "FLEETMEM_HOME": str(self.home / "fleetmem"),
+            "LANG": "C.UTF-8",
+            **(env or {}),
+        }
+        enter = [f"--target={self.pid}", "--net", "--mount", "--pid", "--cgroup", "--ipc"]
+        # Only `--wd` would leave the working folder in this machine's mount namespace.
+        program = ["/usr/bin/env", f"--chdir={cwd}", *argv]
+        cgroup = options.pop("cgroup", self.cgroup / "programs")
+        return Process(cgroup, [*enter, *program], env=environ, **options)
+
+    def run(
+        self,
+        argv: Argv,
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path = CHECKOUT,
+        input: str | None = None,
+        timeout: float = 120,
+        check: bool = True,
+    ) -> Result:
+        process = self.popen(argv, env=env, cwd=cwd, **CAPTURED)
+        return finish(process, shlex.join(map(str, argv)), input, timeout, check)
+
+    def make_key(self, path: Path) -> str:
+        """Writes an SSH key pair and returns its public half."""
+        self.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path])
+        return self.run(["cat", f"{path}.pub"]).stdout.strip()
+
+    def _hold_namespaces(self) -> None:
+        passwd = self.folder / "passwd"
+        passwd.write_text(f"root:x:0:0::{self.home}:/bin/sh\n")
+        script = Path(__file__).with_name("holder.sh")
+        self._holder = subprocess.Popen(
+            ["sh", script, "hold", self.cgroup, passwd, self.address],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"PATH": SYSTEM_PATH},
+            start_new_session=True,
+        )
+        assert self._holder.stdout
+        if self._holder.stdout.readline() != b"ready\n":
+            raise LabError("The lab's namespaces could not be made. The cause is on stderr.")
+        unshare = child_of(self._holder.pid)
+        assert unshare
+        self.pid = child_of(unshare)
+
+
+def _cgroup_tree() -> Path:
+    for mount in Path("/proc/mounts").read_text().splitlines():
+        _, folder, filesystem, *_ = mount.split()
+        if filesystem == "cgroup2":
+            return Path(folder)
+    raise LabError("The hosts' systemd needs cgroup2, which is not mounted. Mount it.")

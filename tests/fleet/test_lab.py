@@ -1,0 +1,166 @@
+"""The lab itself, without the product."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.fleet.lab.cache import CHECKOUT, PREPARE, LabError
+from tests.fleet.lab.kinds import BASE_IMAGE
+from tests.fleet.lab.process import CommandFailedError
+from tests.fleet.lab.waiting import wait_until
+
+BANNER = """\
+import socket, sys
+print(socket.create_connection((sys.argv[1], int(sys.argv[2])), 1).makefile().readline())
+"""
+BOOT_UNIT = """\
+[Service]
+ExecStart=touch %t/started
+[Install]
+WantedBy=default.target
+"""
+CONTAINERFILE = """\
+ARG BASE_IMAGE
+FROM ${BASE_IMAGE}
+RUN pip install --no-compile structlog hatchling
+COPY relay.py /
+USER 10001
+CMD ["python", "/relay.py"]
+"""
+# Answers each connection with the greeting of the sshd that it is pointed at.
+RELAY = """\
+import os, socket, structlog
+listener = socket.create_server(("", 2222))
+while True:
+    with listener.accept()[0] as client, socket.create_connection((os.environ["PEER"], 22)) as peer:
+        client.sendall(peer.recv(100))
+"""
+COMPOSE = """\
+services:
+  relay:
+    build: {{context: ., dockerfile: Containerfile, args: {{BASE_IMAGE: "{image}"}}}}
+    init: true
+    read_only: true
+    cap_drop: [ALL]
+    environment: {{PEER: "{peer}"}}
+    ports: ["2222:2222"]
+"""
+ABANDONED_LAB = """\
+import pathlib, sys
+from tests.fleet.lab.lab import Lab
+lab = Lab(pathlib.Path(sys.argv[1]))
+lab.add_host("nas", "busybox").popen("sleep 600")
+print(lab.cgroup, flush=True)
+input()
+"""
+
+
+def banner(host, address, port=22):
+    return host.run(["python3", "-c", BANNER, address, str(port)], check=False).stdout
+
+
+@pytest.mark.parametrize("name", ["laptop", "nas", "server"])
+def test_ssh_and_run_reach_the_same_account(name, request):
+    host = request.getfixturevalue(name)
+    who = "hostname; id -un; pwd"
+    assert host.ssh(who).stdout == host.run(who).stdout == f"{name}\ndev\n{host.home}\n"
+    assert host.ssh("id -u", user="root").stdout == "0\n"
+    host.ssh("cat > note", input="hello")
+    assert host.path("note").read_text() == "hello"
+
+
+def test_pyinfra_finds_the_hosts_by_their_aliases(lab, laptop, nas):
+    lab.run(["pyinfra", "-y", "laptop,nas", "exec", "--", "touch visited"])
+    assert laptop.path("visited").exists()
+    assert nas.path("visited").exists()
+
+
+def test_a_lingering_user_unit_starts_at_boot_with_nobody_logged_in(laptop):
+    laptop.write(".config/systemd/user/mark.service", BOOT_UNIT)
+    laptop.ssh("loginctl enable-linger && systemctl --user enable mark")
+    started = f"/run/user/{laptop.uid}/started"
+    assert not laptop.path(started).exists()
+    laptop.reboot()
+    wait_until(laptop.path(started).exists)
+    assert laptop.run("systemctl --user is-enabled mark").stdout == "enabled\n"
+    assert laptop.run("loginctl list-sessions --no-legend").stdout == ""
+
+
+def test_the_nas_has_only_busybox_ssh_and_an_old_python(lab, nas):
+    assert nas.ssh("python3 --version").stdout.startswith("Python 3.9.")
+    assert nas.succeeds("python3 -c 'import sqlite3, zlib' && ssh -V")
+    assert nas.run("readlink /bin/sh; readlink /bin/cp").stdout == "busybox\nbusybox\n"
+    for missing in ("bash", "scp", "systemctl", "pip", "git"):
+        assert not nas.succeeds(f"command -v {missing}")
+    assert not nas.succeeds("python3 -m pip --version")
+    assert "subsystem request failed" in lab.run(["sftp", "nas"], check=False).stderr
+
+
+def test_cron_on_the_nas_accepts_the_users_jobs_and_outlives_a_reboot(nas):
+    job = "* * * * * touch fired\n"
+    nas.ssh("crontab -", input=job)
+    # A second, talkative crond shows what is loaded, which saves waiting for the minute.
+    loaded = nas.run("timeout 1 crond -f -l 0 -L /tmp/log; cat /tmp/log", user="root")
+    assert "user:dev entry" in loaded.stdout
+    nas.reboot()
+    assert nas.run("crontab -l").stdout == job
+    wait_until(lambda: nas.succeeds("pidof crond"))
+
+
+def test_a_disconnected_host_is_cut_off_both_ways(laptop, nas):
+    nas.disconnect()
+    try:
+        assert banner(laptop, nas.address) == banner(nas, laptop.address) == ""
+    finally:
+        nas.reconnect()
+    assert banner(laptop, nas.address).startswith("SSH-2.0")
+    assert banner(nas, laptop.address).startswith("SSH-2.0")
+
+
+def test_no_route_leads_out_of_the_lab(lab, nas):
+    for routes in (lab.run(["ip", "route"]), nas.run("ip route")):
+        assert [line.split()[0] for line in routes.stdout.splitlines()] == ["10.77.0.0/24"]
+
+
+def test_compose_builds_a_service_that_hosts_reach_and_that_reaches_them(server, laptop, nas):
+    server.write("app/Containerfile", CONTAINERFILE)
+    server.write("app/relay.py", RELAY)
+    server.write("app/compose.yaml", COMPOSE.format(image=BASE_IMAGE, peer=nas.address))
+    server.ssh("cd app && docker compose up --detach --build")
+    assert wait_until(lambda: banner(laptop, server.address, 2222).strip()).startswith("SSH-2.0")
+
+
+def test_a_long_lived_process_gets_its_signals(nas):
+    script = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.1; done"
+    with nas.popen(script, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait() == 7
+
+
+def test_a_command_that_hangs_is_ended(nas):
+    with pytest.raises(CommandFailedError, match="still running"):
+        nas.run("sleep 601; true", timeout=0.5)
+    wait_until(lambda: "sleep 601" not in nas.run("ps").stdout, 5)
+
+
+def test_a_missing_cache_names_the_command_that_builds_it(lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("FLEETMEM_TEST_CACHE", str(tmp_path))
+    with pytest.raises(LabError, match=PREPARE):
+        lab.add_host("unbuilt")
+
+
+def test_a_killed_run_leaves_nothing_and_spares_other_labs(nas, tmp_path):
+    argv = [sys.executable, "-c", ABANDONED_LAB, tmp_path]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(argv, cwd=CHECKOUT, text=True, **pipes) as run:
+        cgroup = Path(run.stdout.readline().strip())
+        assert (cgroup / "host-nas").is_dir()
+        run.send_signal(signal.SIGKILL)
+    # The kernel removes only a cgroup that holds no process.
+    wait_until(lambda: not cgroup.exists())
+    assert str(tmp_path) not in Path("/proc/mounts").read_text()
+    assert nas.ssh("hostname").stdout == "nas\n"
