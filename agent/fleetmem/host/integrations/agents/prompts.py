@@ -1,0 +1,63 @@
+"""The rule, the commands and the skills in `texts/`, in each form that an agent reads."""
+
+from __future__ import annotations
+
+import json
+import pkgutil
+import shlex
+
+from fleetmem.host.integrations.contract import Piece, Setup
+
+COMMANDS = ("fleetmem-context", "fleetmem-wrap-up", "fleetmem-vault", "fleetmem-memory")
+SKILLS = ("fleetmem-explore", "fleetmem-curate")
+
+
+def text(name: str) -> str:
+    data = pkgutil.get_data("fleetmem.host.integrations", f"texts/{name}")
+    assert data is not None  # only a loader that cannot read files gives None
+    return data.decode()
+
+
+def rule_file(path: str, front_matter: str = "") -> Piece:
+    return Piece("rule", "file", path, front_matter + text("rule.md"))
+
+
+def rule_block(path: str) -> Piece:
+    return Piece("rule", "block", path, text("rule.md"))
+
+
+def skills(root: str, setup: Setup, with_commands: bool = False) -> list[Piece]:
+    """`with_commands` is for agents in which a command is a skill, called by its name."""
+    pieces = []
+    for name in SKILLS + COMMANDS if with_commands else SKILLS:
+        description, body = _prompt(name, setup, "whatever was typed after this skill's name")
+        content = f"---\nname: {name}\ndescription: {json.dumps(description)}\n---\n\n{body}"
+        role = "skill" if name in SKILLS else "command"
+        pieces.append(Piece(role, "file", f"{root}/skills/{name}/SKILL.md", content))
+    return pieces
+
+
+def markdown_commands(root: str, setup: Setup, arguments: str = "$ARGUMENTS") -> list[Piece]:
+    pieces = []
+    for name in COMMANDS:
+        description, body = _prompt(name, setup, arguments)
+        content = f"---\ndescription: {json.dumps(description)}\n---\n\n{body}"
+        pieces.append(Piece("command", "file", f"{root}/commands/{name}.md", content))
+    return pieces
+
+
+def toml_commands(root: str, setup: Setup) -> list[Piece]:
+    pieces = []
+    for name in COMMANDS:
+        description, body = _prompt(name, setup, "{{args}}")
+        escaped = body.replace("\\", "\\\\").replace('"', '\\"')
+        content = f'description = {json.dumps(description)}\nprompt = """\n{escaped}"""\n'
+        pieces.append(Piece("command", "file", f"{root}/commands/{name}.toml", content))
+    return pieces
+
+
+def _prompt(name: str, setup: Setup, arguments: str) -> tuple[str, str]:
+    """A text is a line of description, an empty line and the body."""
+    description, body = text(f"{name}.md").split("\n\n", 1)
+    body = body.replace("{arguments}", arguments)
+    return description, body.replace("{program}", shlex.quote(setup.program))

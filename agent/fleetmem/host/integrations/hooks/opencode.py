@@ -1,0 +1,54 @@
+"""OpenCode, through our plugin (`texts/opencode-plugin.js`).
+
+A payload is a plugin hook's `{"input", "output"}`, or a bus event, plus the project's `directory`.
+"""
+
+from __future__ import annotations
+
+from fleetmem.host.integrations.contract import COMPACTED, START, STOP, Call, Failure, Payload
+from fleetmem.host.integrations.hooks.common import (
+    dig,
+    flat_reply,
+    list_at,
+    number_at,
+    session,
+    text_at,
+    with_failure,
+    with_prompt,
+)
+
+INJECTING = ("chat.message", "experimental.chat.system.transform", "tool.execute.after")
+reply = flat_reply
+
+_MOMENTS = {
+    "chat.message": (START,),
+    "experimental.chat.system.transform": (START,),
+    "session.compacted": (COMPACTED,),
+    "session.idle": (STOP,),
+}
+
+
+def parse(event: str, payload: Payload) -> Call:
+    name = text_at(payload, "type") if event == "event" else event.removeprefix("event.")
+    session_id = text_at(payload, "input", "sessionID") or text_at(
+        payload, "properties", "sessionID"
+    )
+    call = session(session_id, payload.get("directory"))._replace(moments=_MOMENTS.get(name, ()))
+    if name == "chat.message":
+        parts = list_at(payload, "output", "parts")
+        typed = [p for p in parts if dig(p, "type") == "text" and not dig(p, "synthetic")]
+        return with_prompt(call, "\n".join(text_at(part, "text") for part in typed))
+    if name == "tool.execute.after" and dig(payload, "input", "tool") == "bash":
+        return with_failure(call, _failure(payload))
+    return call
+
+
+def _failure(payload: Payload) -> Failure | None:
+    code = number_at(payload, "output", "metadata", "exit")
+    if not code:
+        return None
+    # Other plugins append to `output`; the copy in `metadata` stays clean.
+    output = text_at(payload, "output", "metadata", "output") or text_at(
+        payload, "output", "output"
+    )
+    return Failure(text_at(payload, "input", "args", "command"), output, code)

@@ -1,0 +1,190 @@
+"""Install, uninstall and inspect. See `integrations.contract`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Union
+
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host.integrations import disk
+from fleetmem.host.integrations.agents import INTEGRATIONS
+from fleetmem.host.integrations.contract import Findings, Outcome, Piece, Report, Setup, Status
+from fleetmem.host.integrations.edits import EDITORS
+from fleetmem.host.integrations.ledger import Ledger, Wired
+from fleetmem.host.integrations.plan import Plan, resolved
+
+Folder = Union[str, "os.PathLike[str]"]
+
+
+def detect(environ: Mapping[str, str]) -> list[str]:
+    return [agent for agent, integration in INTEGRATIONS.items() if integration.found(environ)]
+
+
+def workspaces(state_dir: Folder) -> list[str]:
+    return sorted({workspace for _, workspace in Ledger(state_dir).wired if workspace})
+
+
+def install(
+    agents: Iterable[str] | None,
+    program: str,
+    environ: Mapping[str, str],
+    state_dir: Folder,
+    workspace: Folder | None = None,
+    legacy: bool = False,
+    dry_run: bool = False,
+) -> Report:
+    """A legacy install stays one until its agent is named without `legacy`."""
+    ledger, setup = Ledger(state_dir), _setup(program, environ, workspace)
+    if setup.workspace and not os.path.isdir(setup.workspace):
+        raise FleetmemError(f"{setup.workspace} is not a folder.", "Name an existing workspace.")
+    outcomes = []
+    for agent in _chosen(agents, setup, ledger):
+        as_before = agents is None and not legacy
+        own = _as_wired(agent, setup, ledger) if as_before else setup._replace(legacy=legacy)
+        try:
+            outcomes.append(_install(agent, own, ledger, dry_run))
+        except FleetmemError as error:
+            outcomes.append(Outcome(agent, error=str(error)))
+    return Report(tuple(outcomes))
+
+
+def uninstall(
+    agents: Iterable[str] | None,
+    program: str,
+    environ: Mapping[str, str],
+    state_dir: Folder,
+    workspace: Folder | None = None,
+) -> Report:
+    ledger, setup = Ledger(state_dir), _setup(program, environ, workspace)
+    outcomes = []
+    for agent in reversed(_chosen(agents, setup, ledger)):
+        owner = (agent, setup.workspace)
+        plan = Plan(ledger, owner)
+        try:
+            plan.uninstall(resolved(INTEGRATIONS[agent].pieces(setup)))
+            _carry_out(plan, ledger, owner, None)
+            outcomes.append(Outcome(agent, tuple(plan.changes()), tuple(plan.kept)))
+        except FleetmemError as error:
+            outcomes.append(Outcome(agent, error=str(error)))
+    return Report(tuple(reversed(outcomes)))
+
+
+def inspect(
+    agents: Iterable[str] | None,
+    program: str,
+    environ: Mapping[str, str],
+    state_dir: Folder,
+    workspace: Folder | None = None,
+) -> list[Status]:
+    ledger, setup = Ledger(state_dir), _setup(program, environ, workspace)
+    statuses = []
+    for agent in _chosen(agents, setup, ledger):
+        installed = (agent, setup.workspace) in ledger.wired
+        try:
+            statuses.append(_status(agent, _as_wired(agent, setup, ledger), installed))
+        except FleetmemError as error:
+            statuses.append(Status(agent, installed, hooks=False, mcp=False, error=str(error)))
+    return statuses
+
+
+def _setup(program: str, environ: Mapping[str, str], workspace: Folder | None) -> Setup:
+    if not os.path.isabs(program) or not program.isprintable():
+        raise FleetmemError(
+            f"Agents cannot be told to run {program!r}.",
+            "Set FLEETMEM_HOME to an absolute path without control characters.",
+        )
+    return Setup(program, environ, None if workspace is None else os.path.realpath(workspace))
+
+
+def _chosen(agents: Iterable[str] | None, setup: Setup, ledger: Ledger) -> list[str]:
+    if agents is None:
+        found = detect(setup.environ)
+        return [a for a in INTEGRATIONS if a in found or (a, setup.workspace) in ledger.wired]
+    names = list(dict.fromkeys(agents))
+    for name in names:
+        if name not in INTEGRATIONS:
+            raise FleetmemError(
+                f"fleetmem cannot wire an agent named {name!r}.",
+                f"Name one of: {', '.join(INTEGRATIONS)}.",
+            )
+    return names
+
+
+def _as_wired(agent: str, setup: Setup, ledger: Ledger) -> Setup:
+    wired = ledger.wired.get((agent, setup.workspace))
+    return setup._replace(legacy=bool(wired and wired.legacy))
+
+
+def _install(agent: str, setup: Setup, ledger: Ledger, dry_run: bool) -> Outcome:
+    owner = (agent, setup.workspace)
+    plan = Plan(ledger, owner)
+    plan.install(resolved(INTEGRATIONS[agent].pieces(setup)))
+    if not dry_run:
+        _carry_out(plan, ledger, owner, Wired(setup.legacy, plan.pieces))
+    try:
+        findings = INTEGRATIONS[agent].examine(setup)
+    except FleetmemError as error:  # in a file that we do not edit
+        findings = Findings(steps=(str(error),))
+    return Outcome(agent, tuple(plan.changes()), tuple(plan.kept), findings)
+
+
+def _carry_out(
+    plan: Plan, ledger: Ledger, owner: tuple[str, str | None], wired: Wired | None
+) -> None:
+    """All of the plan and its record, or none of it."""
+    changes = plan.changes()
+    # The agent may put keys into a settings file that we create.
+    private = {piece.path for piece in plan.pieces if piece.kind not in ("file", "block")}
+    previous = dict(ledger.wired), ledger.memos
+    done = []
+    try:
+        for path, text in changes.items():
+            ledger.folders.update(disk.missing_folders(path))
+            disk.replace(path, plan.before[path], text, 0o600 if path in private else 0o666)
+            done.append(path)
+        ledger.memos = plan.memos
+        if wired:
+            ledger.wired[owner] = wired
+        else:
+            ledger.wired.pop(owner, None)
+        _remove_emptied_folders(ledger)
+        ledger.save()
+    except FleetmemError:
+        ledger.wired, ledger.memos = previous
+        for path in reversed(done):
+            disk.replace(path, changes[path], plan.before[path])
+        _remove_emptied_folders(ledger)
+        raise
+
+
+def _remove_emptied_folders(ledger: Ledger) -> None:
+    for folder in sorted(ledger.folders, reverse=True):
+        with contextlib.suppress(OSError):
+            os.rmdir(folder)
+            ledger.folders.remove(folder)
+
+
+def _status(agent: str, setup: Setup, installed: bool) -> Status:
+    pieces = INTEGRATIONS[agent].pieces(setup)
+    hooks = [_in_place(piece, setup.program) for piece in pieces if piece.role == "hooks"]
+    mcp = [_in_place(piece, setup.program) for piece in pieces if piece.role == "mcp"]
+    findings = INTEGRATIONS[agent].examine(setup)
+    return Status(agent, installed, all(hooks) if hooks else None, all(mcp), findings)
+
+
+def _in_place(piece: Piece, program: str) -> bool:
+    """Whether it calls the program as often as ours would; the user may have tuned the rest."""
+    current = EDITORS[piece.kind].read(disk.read_text(piece.path) or "", piece)
+    if isinstance(current, dict) and (current.get("disabled") or current.get("enabled") is False):
+        return False
+    spellings = (program, shlex.quote(program))
+    return _mentions(current, spellings) >= _mentions(piece.content, spellings)
+
+
+def _mentions(content: object, spellings: Iterable[str]) -> int:
+    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+    return max(text.count(json.dumps(word, ensure_ascii=False)[1:-1]) for word in spellings)
