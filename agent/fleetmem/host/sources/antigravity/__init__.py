@@ -1,0 +1,70 @@
+"""Google Antigravity: the union of the indexes and transcripts of the CLI, the app and the IDE."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+
+from fleetmem.host.sources import database, files
+from fleetmem.host.sources.antigravity import catalogue, conversation_db, transcript
+from fleetmem.host.sources.antigravity.steps import LOGS, NAMES
+from fleetmem.host.sources.contract import Cursor, Sink, Unit
+from fleetmem.host.sources.fields import UNKNOWN_SHAPE
+
+AGENT = "antigravity"
+
+_SIDE_FILES = ("-wal", "-shm", "-journal", ".tmp", ".lock")
+
+
+def find(environ: Mapping[str, str]) -> list[Unit]:
+    catalogue.load.cache_clear()
+    units: list[Unit] = []
+    readable = set()
+    stored = []
+    for folder in catalogue.data_folders(environ["HOME"]):
+        index = f"{folder}/{catalogue.INDEX}"
+        if stamp := database.stamp(index):
+            units.append(Unit(index, stamp))
+        units += files.walk(f"{folder}/annotations", 0, lambda name: name.endswith(".pbtxt"))
+        for conversation in files.entries(f"{folder}/brain", units):
+            logs = conversation.path + LOGS
+            stamps = [files.stamp(f"{logs}/{name}") for name in NAMES]
+            if any(stamps):
+                units.append(Unit(logs, "|".join(stamps)))
+            else:
+                stored += files.walk(logs, 0, lambda name: name.startswith("transcript"))
+            if any(stamp and not stamp.startswith("0:") for stamp in stamps):
+                readable.add(conversation.name)
+        stored += files.walk(f"{folder}/conversations", 0, lambda n: not n.endswith(_SIDE_FILES))
+    # Each conversation is taken from its richest form: transcript, then database, then the rest.
+    databases = [
+        Unit(unit.path, database.stamp(unit.path))
+        for unit in stored
+        if unit.path.endswith(".db") and files.stem(unit.path) not in readable
+    ]
+    readable.update(files.stem(unit.path) for unit in databases)
+    return units + databases + [unit for unit in stored if files.stem(unit.path) not in readable]
+
+
+def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+    path, home = unit.path, environ["HOME"]
+    if path.endswith(LOGS):
+        return transcript.read(path, os.path.basename(path[: -len(LOGS)]), cursor, sink, home)
+    if os.path.basename(path) == catalogue.INDEX:
+        return catalogue.read_index(path, cursor, sink, home)
+    if path.endswith(".pbtxt"):
+        catalogue.read_annotation(path, sink, home)
+    elif path.endswith(".db"):
+        conversation_db.read(path, sink, home)
+    elif path.endswith(".pb"):
+        files.report(path, sink, "conversation is unreadable: it is only in an encrypted .pb file")
+    else:
+        files.report(path, sink, UNKNOWN_SHAPE)
+    return {}
+
+
+def watch_paths(environ: Mapping[str, str]) -> list[str]:
+    """Not the index's log: our own read can create it, which would start another sync."""
+    folders = catalogue.data_folders(environ["HOME"])
+    names = (catalogue.INDEX, "brain", "history.jsonl")
+    return [f"{folder}/{name}" for folder in folders for name in names]

@@ -1,0 +1,170 @@
+"""Reading a file of JSON lines from where the last read stopped."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+from zlib import crc32
+
+from fleetmem.host.sources.contract import Cursor, Sink
+from fleetmem.host.sources.fields import MALFORMED, UNKNOWN_SHAPE, Malformed, Record, decode
+
+MAX_LINE_BYTES = 32 * 2**20
+WHOLE_CHECK_BYTES = 4 * 2**20  # a longer file that grew is recognised by samples
+_BUFFER_BYTES = 2**16
+_SAMPLES = 32
+_SAMPLE_BYTES = 2**14
+
+# Takes a record and its line number, and says whether the record is of a known kind.
+Handler = Callable[[Record, int], bool]
+
+_parse_prefix = json.JSONDecoder(strict=False).raw_decode
+
+
+class Log:
+    """A JSONL file, our place in it, and `state`: what its reader must remember at that place.
+
+    A file that is no longer what was read before starts again, with an empty state.
+    """
+
+    state: Record
+    _offset: int
+
+    def __init__(self, path: str, cursor: Cursor) -> None:
+        self.path = path
+        self.restart()
+        if cursor.get("offset") and _only_grew(path, cursor):
+            self._offset, self._line, self._crc = cursor["offset"], cursor["line"], cursor["crc"]
+            self._understood = True
+            self.state = json.loads(json.dumps(cursor["state"]))  # a failed read changes nothing
+
+    def restart(self) -> None:
+        self._offset = self._line = self._crc = 0
+        self._understood = False
+        self.state = {}
+
+    @property
+    def at_start(self) -> bool:
+        return self._offset == 0
+
+    def read(self, sink: Sink, handle: Handler) -> Cursor:
+        """Read a file that is a unit by itself."""
+        if self.at_start:
+            sink.from_start()
+        return self.advance(sink, handle)
+
+    def advance(self, sink: Sink, handle: Handler) -> Cursor:
+        with open(self.path, "rb", buffering=_BUFFER_BYTES) as file:
+            file.seek(self._offset)
+            self.consume(file, sink, handle)
+            if not self._understood:
+                return {}
+            size = file.tell()
+            return {
+                "offset": self._offset,
+                "line": self._line,
+                "crc": self._crc,
+                "size": size,
+                "samples": _samples(file, self._offset),
+                "state": self.state,
+            }
+
+    def consume(self, stream: IO[bytes], sink: Sink, handle: Handler) -> None:
+        """Hand over every whole record. An unfinished last line is left for the next read."""
+        has_content = False
+        while line := stream.readline(MAX_LINE_BYTES):
+            finished = line[-1] == 10
+            if not finished and len(line) == MAX_LINE_BYTES:
+                self._skip_long_line(line, stream, sink)
+                continue
+            if not finished and not isinstance(decode(line), dict):
+                has_content |= line.lstrip(b"\xef\xbb\xbf \t\r")[:1] not in (b"", b"{")
+                break
+            number = self._line
+            self._line += finished
+            self._offset += len(line)
+            self._crc = crc32(line, self._crc)
+            record = _parse(line, sink)
+            del line  # it may be huge
+            if record is not None:
+                has_content = True
+                try:
+                    self._understood |= handle(record, number)
+                except Malformed:
+                    sink.problem(MALFORMED)
+        if has_content and not self._understood:
+            sink.problem(UNKNOWN_SHAPE)
+
+    def _skip_long_line(self, piece: bytes, stream: IO[bytes], sink: Sink) -> None:
+        sink.problem(f"line is longer than {MAX_LINE_BYTES // 2**20} MiB")
+        while piece:
+            self._offset += len(piece)
+            self._crc = crc32(piece, self._crc)
+            if piece.endswith(b"\n"):
+                self._line += 1
+                return
+            piece = stream.readline(_BUFFER_BYTES)
+
+
+def _parse(line: bytes, sink: Sink) -> Record | None:
+    value: Any
+    try:
+        source = line.decode()
+        value, end = _parse_prefix(source)
+        if type(value) is dict and not source[end:].strip():
+            return value
+    except UnicodeDecodeError:
+        value = decode(line)
+        sink.problem("line is not valid UTF-8")
+        return value if isinstance(value, dict) else None
+    except (ValueError, RecursionError):
+        pass
+    # A crash can leave NULs before a good record.
+    line = line.lstrip(b"\xef\xbb\xbf\0").strip()
+    value = decode(line)
+    if isinstance(value, dict):
+        return value
+    if line:
+        sink.problem("line is not JSON" if value is None else "line is not a JSON object")
+    return None
+
+
+def _only_grew(path: str, cursor: Cursor) -> bool:
+    offset = cursor["offset"]
+    with open(path, "rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size < offset:
+            return False
+        if offset > WHOLE_CHECK_BYTES and size > cursor["size"]:
+            return bool(_samples(file, offset) == cursor["samples"])
+        crc = 0
+        while offset and (piece := file.read(min(offset, 2**18))):
+            crc = crc32(piece, crc)
+            offset -= len(piece)
+        return bool(crc == cursor["crc"])
+
+
+def _samples(file: IO[bytes], length: int) -> int | None:
+    """A fingerprint of the inode, and of windows spread from the first byte to the last."""
+    if length <= WHOLE_CHECK_BYTES:
+        return None
+    crc = crc32(str(os.fstat(file.fileno()).st_ino).encode())
+    for window in range(_SAMPLES + 1):
+        start = (length - _SAMPLE_BYTES) * window // _SAMPLES
+        crc = crc32(os.pread(file.fileno(), _SAMPLE_BYTES, start), crc)
+    return crc
+
+
+def skim(path: str, containing: bytes = b"") -> Iterator[tuple[int, Record]]:
+    """Look ahead, or into another file. Faults are left for that file's own read to count."""
+    try:
+        with open(path, "rb") as file:
+            number = 0
+            while line := file.readline(MAX_LINE_BYTES):
+                if containing in line and isinstance(record := decode(line), dict):
+                    yield number, record
+                number += line.endswith(b"\n")
+    except OSError:
+        return
