@@ -95,6 +95,11 @@ def test_a_users_text_is_read_as_notes_and_the_title_is_not():
     assert notes == ["above", "Digest\nshort", "in", "between", "## Mine\nidea", "below"]
 
 
+def test_a_comment_in_code_is_not_taken_for_a_users_heading():
+    reply = {"type": "reply", "text": "```a span```\n```sh\n# comment\n```", "at": None}
+    assert list(read_events(parts([reply])[0])) == [reply]
+
+
 def test_more_events_change_only_the_last_part():
     events = [{**event, "text": "word " * 900} for event in EVENTS] * 9
     whole = parts(events)

@@ -6,6 +6,7 @@ from fleetmem.core.notes import fences, markup
 from fleetmem.core.notes.guard import BREAK, guard, guard_code, release
 from fleetmem.core.notes.patterns import pattern
 
+_PLAIN_CODE = r"[A-Za-z0-9/._][ A-Za-z0-9/._,:*-]*(?<! )"
 _RESERVED_NAME = r"(?i)(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\.|\Z)"
 
 
@@ -35,6 +36,8 @@ def inline(text: str) -> str:
 
 
 def code_span(text: str) -> str:
+    if pattern(_PLAIN_CODE).fullmatch(text):  # most paths and names; there are very many
+        return f"`{text}`"
     code = guard_code(guard(_one_line(text))) or BREAK
     ticks = fences.backticks(code, 1)
     pad = " " if code.strip(" ") and (code[0] in "` " or code[-1] in "` ") else ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from os.path import commonprefix
 from zlib import crc32
 
 from fleetmem.core.notes.align import align, gaps
@@ -111,10 +110,15 @@ def _contains(line: str, ours: str) -> bool:
 def _resembles(line: str, ours: str) -> bool:
     if not ours.strip() or len(ours) > 4 * len(line):
         return False
-    same_ends = len(commonprefix([line, ours])) + len(commonprefix([line[::-1], ours[::-1]]))
+    same_ends = _same_start(line, ours) + _same_start(line[::-1], ours[::-1])
     words = set(pattern(r"\w+").findall(ours))
     shared = words.intersection(pattern(r"\w+").findall(line))
     return 2 * same_ends > len(ours) or 2 * len(shared) > len(words) or _contains(line, ours)
+
+
+def _same_start(left: str, right: str) -> int:
+    differences = (at for at, (this, that) in enumerate(zip(left, right)) if this != that)
+    return next(differences, min(len(left), len(right)))
 
 
 def _innocent(suspects: dict[int, bytes], missing: list[tuple[int, int]]) -> list[int]:

@@ -34,6 +34,7 @@ _STEP = (
     rf"|(?P<tool>Used) (?:a tool|{_SPAN.format('name')})(?: on {_SPAN.format('path')})?)"
     rf"(?: with {_SPAN.format('text')})?"
 )
+_FENCE_OR_HEADING = r"\n(?:(`{3,})[^`\n]*(?=\n)(?s:.*?)(?:\n\1(?!`)|\Z)|#{1,3} )"
 _TITLE_AND_LINKS = r"\A\s*# .*(?:\n+(?!>).*\[\[.*)*"
 
 
@@ -96,14 +97,14 @@ def _section(heading: str, details: str, at: str | None) -> tuple[Event, str]:
 def _until_users_heading(text: str) -> tuple[str, str]:
     """A transcript's headings are all at level 4 or deeper, so a higher one is the user's."""
     if "#" in text:
-        for found in pattern(r"\n(?:(`{3,})(?s:.*?)(?:\n\1(?!`)|\Z)|#{1,3} )").finditer(text):
+        for found in pattern(_FENCE_OR_HEADING).finditer(text):
             if not found[1]:
                 return text[: found.start()], text[found.start() :]
     return text, ""
 
 
 def _callout(title: str, quoted: str, at: str | None) -> list[Event]:
-    content = pattern("\n> ?").sub("\n", quoted)[1:]
+    content = quoted.replace("\n> ", "\n>").replace("\n>", "\n")[1:]
     ours = pattern(_CALLOUT_TITLE).match(title)
     if not ours:
         return _notes(f"{title.partition(']')[2].lstrip('+-')}\n{content}", at)
