@@ -170,8 +170,8 @@ class AntigravityTranscript:
         return self
 
     def prompt(self, text, **fields):
-        content = f"<USER_REQUEST>\n{text}\n</USER_REQUEST>\n"
-            "<ADDITIONAL_METADATA>\nThe current local time is: noon.\n</ADDITIONAL_METADATA>"
+        metadata = "<ADDITIONAL_METADATA>\nThe current local time is: noon.\n</ADDITIONAL_METADATA>"
+        content = f"<USER_REQUEST>\n{text}\n</USER_REQUEST>\n{metadata}"
         return self.step("USER_INPUT", "USER_EXPLICIT", content=content, **fields)
 
     def reply(self, text, **fields):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -106,3 +107,12 @@ def side_text(path: str, limit: int = 8 * 2**20) -> str:
 def side_record(path: str) -> Record:
     value = decode(side_text(path))
     return value if isinstance(value, dict) else {}
+
+
+def mentioned_paths(path: str) -> Iterator[str]:
+    """The absolute paths near the start of a file, and the folders above them."""
+    found = re.findall(r"(?<![\w/])/[^\s\"'\\:]{1,300}", side_text(path, 2**20))
+    for mentioned in dict.fromkeys(found):
+        while mentioned.strip("/"):
+            yield mentioned
+            mentioned = os.path.dirname(mentioned)

@@ -161,10 +161,14 @@ def skim(path: str, containing: bytes = b"") -> Iterator[tuple[int, Record]]:
     """Look ahead, or into another file. Faults are left for that file's own read to count."""
     try:
         with open(path, "rb") as file:
-            number = 0
-            while line := file.readline(MAX_LINE_BYTES):
-                if containing in line and isinstance(record := decode(line), dict):
-                    yield number, record
-                number += line.endswith(b"\n")
+            yield from skim_stream(file, containing)
     except OSError:
         return
+
+
+def skim_stream(stream: IO[bytes], containing: bytes = b"") -> Iterator[tuple[int, Record]]:
+    number = 0
+    while line := stream.readline(MAX_LINE_BYTES):
+        if containing in line and isinstance(record := decode(line), dict):
+            yield number, record
+        number += line.endswith(b"\n")
