@@ -31,6 +31,8 @@ def find_checkout(folder: str) -> Checkout | None:
             if os.path.lexists(os.path.join(git_dir, "HEAD")):
                 common_dir = os.path.join(git_dir, read_text(f"{git_dir}/commondir").strip())
                 return Checkout(folder, os.path.realpath(git_dir), os.path.realpath(common_dir))
+            if all(os.path.lexists(f"{folder}/{name}") for name in ("HEAD", "objects", "refs")):
+                return Checkout(folder, folder, folder)  # a bare repository, or inside .git
         except (OSError, ValueError):
             return None
         parent = os.path.dirname(folder)

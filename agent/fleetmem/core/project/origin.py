@@ -11,26 +11,40 @@ from fleetmem.core.project.checkout import Checkout, read_text
 _ENTRY = (
     r"[#;].*"
     r'|\[(?P<section>[\w.-]+)(?:\s+"(?P<subsection>(?:[^"\\\n]|\\.)*)")?\]'
-    r'|(?P<key>[A-Za-z][\w-]*)[ \t]*(?:=(?P<value>(?:"(?:[^"\\\n]|\\[\s\S])*"|\\[\s\S]|[^"\\\n#;])*))?'
+    r"|(?P<key>[A-Za-z][\w-]*)[ \t]*"
+    r'(?:=(?P<value>(?:"(?:[^"\\\n]|\\[\s\S])*"|\\[\s\S]|[^"\\\n#;])*))?'
 )
 _ESCAPES = {"\n": "", "n": "\n", "t": "\t", "b": "\b"}
+_ORIGIN = "remote.origin.url"
+_DEEPEST_INCLUDE = 3
 _GIT_SECONDS = 2
 
 
 def origin_url(checkout: Checkout) -> str:
-    """Empty if there is no origin. Runs git only where includes or rewrites could change the URL."""
+    """Empty if there is none. Runs git only if an include or a rewrite could change the URL."""
     own_files = (f"{checkout.common_dir}/config", f"{checkout.git_dir}/config.worktree")
-    entries = [entry for path in (*_user_files(), *own_files) for entry in _entries(path)]
-    url = next((value for key, value in entries if key == "remote.origin.url"), "")
-    if "GIT_CONFIG_COUNT" in os.environ or any(_may_change(url, *entry) for entry in entries):
+    files = {path: list(_entries(path)) for path in (*_user_files(), *own_files)}
+    urls = (value for entries in files.values() for key, value in entries if key == _ORIGIN)
+    url = next(urls, "")
+    if "GIT_CONFIG_COUNT" in os.environ or any(_may_change(url, *file) for file in files.items()):
         url = _ask_git(checkout) or url
     return url.strip()
 
 
-def _may_change(url: str, key: str, value: str) -> bool:
-    if key.startswith("url.") and key.endswith(".insteadof"):
-        return url.startswith(value)
-    return key.startswith(("include.", "includeif."))
+def _may_change(url: str, path: str, entries: list[tuple[str, str]], depth: int = 0) -> bool:
+    """Takes the condition of every include as met: git decides, if it comes to that."""
+    for key, value in entries:
+        if key.startswith("url.") and key.endswith(".insteadof") and url.startswith(value):
+            return True
+        if depth and key == _ORIGIN:
+            return True
+        if key.startswith(("include.", "includeif.")) and "\0" not in value:
+            included = os.path.join(os.path.dirname(path), os.path.expanduser(value))
+            if depth == _DEEPEST_INCLUDE:
+                return True
+            if _may_change(url, included, list(_entries(included)), depth + 1):
+                return True
+    return False
 
 
 def _user_files() -> list[str]:

@@ -24,7 +24,7 @@ def normalise(remote: str, root: str) -> str:
 
 
 def repository_name(remote: str) -> str:
-    """The last part of the path. User information and the query can hold credentials, so they go."""
+    """The last part of the path. User information and query can hold credentials, so they go."""
     if url := re.fullmatch(_URL, remote):
         remote = re.sub(r"\A(?:[^/]*:[^/]*[^/\d][^/]*/.*@|[^/]*@)", "", url[2][:4096])
     return re.split("[/:]", _without_suffix(_without_query(remote)))[-1].rpartition("@")[2]

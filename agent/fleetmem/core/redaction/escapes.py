@@ -41,5 +41,18 @@ class Unescaped:
         """A character's backslashes go with it."""
         return self._original_position(span[0]), self._original_position(span[1])
 
+    def secret_span(self, span: Span) -> Span:
+        """As `original_span`, but a quoted value goes on past a quote that is escaped inside it."""
+        start, end = self.original_span(span)
+        if not self._positions or not span[0] or self.text[span[0] - 1] not in "\"'":
+            return start, end
+        quote = self.original[self._original_position(span[0] - 1) : start]
+        if not self.original.startswith("\\" * len(quote) + quote, end):
+            return start, end
+        for closing in compiled(r"\\*[\"']|\\+|\n").finditer(self.original, end, end + 4096):
+            if closing[0] in (quote, "\n"):
+                return start, closing.start()
+        return start, end
+
     def _original_position(self, position: int) -> int:
         return position + self._dropped[bisect_left(self._positions, position)]

@@ -30,6 +30,9 @@ class Redactor:
     def redact(self, text: str) -> str:
         """The text without private regions, and with a marker for each secret. Idempotent."""
         text = printable(text)
+        is_plain = "\\" not in text and "<" not in text and "&" not in text
+        if is_plain and not (self._patterns or self._blocked or self._find_secrets(text)):
+            return text  # nearly every text: spare it the view and the passes
         for _ in range(_MOST_PASSES):
             redacted = self._one_pass(text)
             if redacted == text:
@@ -43,7 +46,7 @@ class Redactor:
             public = strip_private(view)
             if public != text:
                 return public
-        spans = [view.original_span(span) for span in self._find_secrets(view.text)]
+        spans = [view.secret_span(span) for span in self._find_secrets(view.text)]
         if self._patterns or self._blocked:
             spans += self._find_users_secrets(text)
             if view.text != text:

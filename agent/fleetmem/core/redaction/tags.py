@@ -33,7 +33,16 @@ def strip_private(view: Unescaped) -> str:
             opened.append(tag.start())
     if opened:
         spans.append((opened[0], len(view.text)))
-    return replace_spans(view.original, map(view.original_span, spans), "")
+    return replace_spans(view.original, (_original_region(view, span) for span in spans), "")
+
+
+def _original_region(view: Unescaped, span: Span) -> Span:
+    """A backslash before the tag belongs to the text around it, unless the tag is escaped."""
+    start, end = view.original_span(span)
+    if not view.original.endswith(("\\>", "\\;"), start, end):
+        while view.original[start] == "\\":
+            start += 1
+    return start, end
 
 
 def strip_injected(text: str) -> str:

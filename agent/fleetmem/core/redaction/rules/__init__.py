@@ -19,8 +19,8 @@ RULES = (
 def _index() -> dict[bytes, list[Rule]]:
     index: dict[bytes, list[Rule]] = {}
     for rule in RULES:
-        for keyword in rule.keywords.split():
-            index.setdefault(keyword.encode(), []).append(rule)
+        for keyword in set(rule.keywords.encode().split()):
+            index.setdefault(keyword, []).append(rule)
     return index
 
 
@@ -32,18 +32,15 @@ _TO_SHAPE = b"".join(b"x" if byte.isalnum() or byte in b"_-" else b" " for byte 
 
 
 def find_secrets(text: str) -> list[Span]:
-    keywords = _keywords_in(text)
+    # One split and a set look-up serve all whole words; only a few fragments need a search.
+    raw, lowered = text.encode(), text.lower()
+    keywords = _KEYWORDS.intersection(raw.translate(_TO_WORDS).split())
+    for fragment in FRAGMENTS:
+        if fragment in lowered:
+            keywords |= {fragment.encode()}
+    if raw.translate(_TO_SHAPE).find(b"x" * 20) >= 0:
+        keywords |= {LONG_WORD.encode()}
     if not keywords:
         return []
     rules = {rule for keyword in keywords for rule in _BY_KEYWORD[keyword]}
     return [span for rule in rules for span in rule.find(text)]
-
-
-def _keywords_in(text: str) -> list[bytes]:
-    """One split and a set look-up serve all whole words; only a few fragments need a search."""
-    raw, lowered = text.encode(), text.lower()
-    found = [fragment.encode() for fragment in FRAGMENTS if fragment in lowered]
-    found += _KEYWORDS.intersection(raw.translate(_TO_WORDS).split())
-    if b"x" * 20 in raw.translate(_TO_SHAPE):
-        found.append(LONG_WORD.encode())
-    return found

@@ -16,6 +16,7 @@ from fleetmem.core.redaction.rules.values import (
     read_until,
     read_value,
 )
+from fleetmem.core.redaction.rules.words import FUNCTION_WORDS, is_ordinary_word
 from fleetmem.core.redaction.spans import Span, compiled
 
 _NAME = (
@@ -26,7 +27,8 @@ _SPACE = r"[ \t]{0,40}"
 _NEW_LINE = r"[\s\x01]{1,80}"
 _TYPE = r"(?:(?::[ ]?[&A-Za-z][\w\[\]| ]{0,30}?| string)(?= = ))?"
 _VARIABLE = (
-    r"(?i)[&*]?(?:[a-z_]+_|(?-i:[a-z]+(?=[A-Z]))[a-z]*?)?(?:password|passwd|pass|pwd?|token|key)"
+    r"(?i)[&*]?(?:[a-z_]+_|(?-i:[a-z]+(?=[A-Z]))[a-z]*?)?(?:password|passwd|pass|pwd?|token|key"
+    r"|(?<=_)secret)"
 )
 
 
@@ -38,15 +40,22 @@ def _assigned(match: re.Match[str]) -> list[Span]:
         return []
     value = read_value(text, match.end())
     if before.endswith(('"', "'")) and match["separator"] == "=" and not value.quoted:
-        # The quotes of -e "PASSWORD=two words" are the value's too.
-        value = (not match["closing"] and read_until(text, match.end(), before[-1])) or value
+        value = _within_outer_quotes(match, before[-1]) or value
+    if judge is is_literal and (line := _rest_of_line(match, before)):
+        return line
     if not judge(value):
         return []
     if value.quoted:
         return [] if _is_message(value) else [value.span()]
     if match["separator"] == "=" and name.isupper():
-        return [] if "(" in value.text and is_code(value) else [value.span()]
+        return [] if value.text.endswith(")") and is_code(value) else [value.span()]
     return _bare_setting(match, value, before)
+
+
+def _within_outer_quotes(match: re.Match[str], quote: str) -> Value | None:
+    """The quotes of -e "PASSWORD=two words" are the value's too, unless more settings follow."""
+    value = None if match["closing"] else read_until(match.string, match.end(), quote)
+    return None if value and compiled(r"[&;, ]\w{2,40}=").search(value.text) else value
 
 
 def _is_not_a_setting(match: re.Match[str], before: str) -> bool:
@@ -55,7 +64,21 @@ def _is_not_a_setting(match: re.Match[str], before: str) -> bool:
         is_default = match.string.startswith("-", match.end()) and before.endswith("${")
         if before.endswith(("/", "${")) and not is_default and not match["name"].startswith("_"):
             return True
-    return before.lower().endswith(("public ", "host ", "pub "))
+    return before.lower().endswith(("public ", "host ", "pub ", "--- "))
+
+
+def _rest_of_line(match: re.Match[str], before: str) -> list[Span]:
+    """In YAML and hostapd.conf, a value of several words needs no quotes."""
+    takes_spaces = match["separator"] == ": " or match["name"] == "wpa_passphrase"
+    if not takes_spaces or match["name"] == "passwd" or before.rpartition("\n")[2].strip(" -"):
+        return []
+    phrase = r"[^\W_]{1,20}(?: [^\W_]{1,20}){1,11}!?(?= #|\r?\n|\Z)"
+    line = compiled(phrase).match(match.string, match.end())
+    if not line or "pass" in line[0].lower() or "key" in line[0].lower():
+        return []
+    first, *rest = line[0].split()
+    is_talk = first.lower() in (*FUNCTION_WORDS, "see", "ask") or any(map(is_ordinary_word, rest))
+    return [] if is_talk else [line.span()]
 
 
 def _is_message(value: Value) -> bool:
@@ -73,12 +96,12 @@ def _bare_setting(match: re.Match[str], value: Value, before: str) -> list[Span]
     if match.string.startswith("-", start) and before.endswith("${"):
         default = read_value(match.string, start + 1)
         return [default.span()] if is_literal(default) else []
-    if match["name"].lower() == "pass" and len(value.text) < 4:
+    if match["name"].lower() == "pass" and compiled(r"\d{1,3}(?:[/.]\d+)?%?").fullmatch(value.text):
         return []  # a test report: "pass: 120"
     if not is_wordy(value.text) or value.text.isdigit():
         return [(start, end)]
     if (
-        compiled(r"\)|,[ ]?(?:\n|\w+[=:])|[ ]?[}(]|;(?!\w)").match(match.string, end)
+        compiled(r"\)|,(?:\r?\n| \w+[=:])|[ ]?[}(]|;\r?\n| \| | = ").match(match.string, end)
         and match["name"][0].islower()
     ):
         return []  # an argument or a field, set from a variable
@@ -151,14 +174,16 @@ RULES = (
     Rule(
         "definition by call",
         NAME_KEYWORDS,
-        rf"(?i:define|setenv|putenv|getenv|environ\.get|setdefault|setProperty)\([ ]?[\"']{_NAME}[\"'],[ ]?(?=[\"'])",
+        rf"(?i:define|setenv|putenv|getenv|environ\.get|setdefault"
+        rf"|setProperty)\([ ]?[\"']{_NAME}[\"'],[ ]?(?=[\"'])",
         "define('DB_PASSWORD', '{password}');",
         _named_value,
     ),
     Rule(
         "variable without an equals sign",
         NAME_KEYWORDS,
-        rf"\b(?:ENV|setenv|setx|set -[gxU]{{1,3}}|(?:config|configure) set|option)[ ]{_NAME}[ \t]{{1,40}}(?!=)",
+        rf"\b(?:ENV|define|setenv|setx|set -[gxU]{{1,3}}|(?:config|configure) set"
+        rf"|option)[ ]{_NAME}[ \t]{{1,40}}(?!=)",
         "ENV ADMIN_PASSWORD {password}",
         _directive,
     ),
@@ -167,10 +192,32 @@ RULES = (
         "pass pw psk auth community rocommunity rwcommunity secret",
         r"\b(?:requirepass|masterauth|auth_pass|rootpw|bindpw|wpa-psk|wpa-passphrase|r[ow]community"
         r"|snmp-server community|enable (?:secret|password)(?: \d)?"
-        r"|(?:login|username) \S{1,64}\s{1,20}(?:privilege \d+ )?(?:password|secret)(?= \S{1,200}(?:\r?\n|\Z| account))"
+        r"|(?:login|username) \S{1,64}\s{1,20}(?:privilege \d+ )?(?:password|secret)"
+        r"(?= \S{1,200}(?:\r?\n|\Z| account))"
         r")[ \t]{1,40}",
         "requirepass {password}",
         next_value(),
+    ),
+    Rule(
+        "user and password as arguments",
+        "auth basicauth httpbasicauth httpdigestauth login pw wifi",
+        r"(?:auth ?= ?|Auth|\.login|username_pw_set|WiFi\.begin)\([\"'][^\"'\n]{1,99}[\"'], ?"
+        r"(?=[\"'])",
+        'requests.get(url, auth=("admin", "{password}"))',
+        next_value(),
+    ),
+    Rule(
+        "pgpass line",
+        "5432",
+        r"(?<![\w.*:-])[\w.*-]{1,99}:5432:[\w*-]{1,64}:[A-Za-z_][\w-]{0,63}:",
+        "db.lan:5432:app:me:{password}",
+        next_value(),
+    ),
+    Rule(
+        "Zigbee network key",
+        "key",
+        r"network_key\"?:\s{1,20}(?P<secret>\[?(?:[\s,-]{0,20}\d{1,3}\b){16}\]?)",
+        "network_key: [" + "17, " * 15 + "{digits:3}]",
     ),
     Rule(
         "OpenWrt wireless key",

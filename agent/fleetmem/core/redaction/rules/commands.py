@@ -11,12 +11,14 @@ from fleetmem.core.redaction.spans import Span, compiled
 
 _GAP = r"(?:[ \t]|\\\r?\n){1,40}"
 _WORD = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s"'|;&-][^\s|;&]{0,200})"""
+_OPTIONS = r"(?: -\w{1,4}){0,3}(?: \d\d?)?"
 # The rest of one simple command. Nothing follows it in a pattern, so it never backtracks.
 _ARGUMENTS = (
     r"""(?P<arguments>(?:"[^"\n]{0,500}"|'[^'\n]{0,500}'|\\\r?\n|(?!&&|[;|.] | \|)[^\n`])*)"""
 )
 _READS_PASSWORD = (
-    r"sudo(?: -\w{1,9}){0,4} -[a-zA-Z]{0,4}S|[^\n|]{0,120}--(?:password-stdin|passphrase-fd|with-token)"
+    r"sudo(?: -\w{1,9}){0,4} -[a-zA-Z]{0,4}S|[^\n|]{0,120}--(?:password-stdin|passphrase-fd"
+    r"|with-token)"
     r"|(?:sudo )?(?:passwd|smbpasswd|cryptsetup|kinit|vncpasswd|su|zfs load-key)\b"
 )
 
@@ -33,7 +35,7 @@ def _user_and(flags: str, separator: str) -> str:
 
 
 def _is_password(value: Value) -> bool:
-    is_port_mapping = compiled(r"[\d.]+(?::\d+)+(?:/\w+)?").fullmatch(value.text)
+    is_port_mapping = compiled(r"[\d.]+(?::\d+)+(?:/\w+)?|3306|27017").fullmatch(value.text)
     return is_literal(value) and not is_port_mapping
 
 
@@ -58,8 +60,12 @@ def _command(programs: str, lead: str, example: str, *, then: str = "") -> Rule:
         return spans
 
     names = programs.split()
-    keywords = " ".join(name.replace("_", "-").partition("-")[0] for name in names)
-    pattern = rf"(?<![\w-])(?:{'|'.join(names)})(?:\.exe)?{then}(?=[ \t]){_ARGUMENTS}"
+    subcommand = f"(?: registry)? {then}" if then else ""
+    # The last word of "ssh-keygen" or "docker login" is the rarer one.
+    keywords = " ".join(
+        f"{name} {then}".replace("_", " ").replace("-", " ").split()[-1] for name in names
+    )
+    pattern = rf"(?<![\w-])(?:{'|'.join(names)})(?:\.exe)?{subcommand}(?=[ \t]){_ARGUMENTS}"
     return Rule(f"{names[0]} command", keywords, pattern, example, locate)
 
 
@@ -73,21 +79,23 @@ RULES = (
     Rule(
         "long flag",
         NAME_KEYWORDS,
-        rf"(?<![\w-])(?:--|-(?=[A-Za-z]{{0,12}}(?i:pass|token)))(?P<name>[A-Za-z][\w.-]{{1,60}})(?:{_GAP}|=|[\"'], ?(?=[\"']))",
+        rf"(?<![\w-])(?:--|-(?=[A-Za-z]{{0,12}}(?i:pass|token)))(?P<name>[A-Za-z][\w.-]{{1,60}})"
+        rf"(?:{_GAP}|=|[\"'], ?(?=[\"']))",
         "influx setup --password {password}",
         _long_flag,
     ),
     Rule(
         "sshpass",
         "pass",
-        rf"\bsshpass(?: -v| -P ?{_WORD})?{_GAP}-v?p(?:{_GAP})?|\bsshpass[\"'], ?[\"']-p[\"'], ?(?=[\"'])",
+        rf"\bsshpass(?: -v| -P ?{_WORD})?{_GAP}-v?p(?:{_GAP})?|\bsshpass[\"'], ?[\"']-p[\"'], ?"
+        rf"(?=[\"'])",
         "sshpass -p {password} ssh -p 2222 nas",
         next_value(),
     ),
     _command(
         "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlsh mariadb mariadb-dump"
         " mariadb-admin mariabackup 7z 7za 7zz rar unrar",
-        r"(?<!\S)-p(?=\S)",
+        r"(?<!\S)-p(?!(?:rint0?|rune|erm|ath)\b)(?=\S)",
         "mysql -u root -p{password} app",
     ),
     _command("mysqladmin mariadb-admin", r" password ", "mysqladmin -u root password {password}"),
@@ -106,7 +114,7 @@ RULES = (
         "docker podman buildah skopeo nerdctl helm oc az oras",
         _flag("p"),
         "docker login -u ci -p {password} registry.lan",
-        then=r"(?: registry)? login",
+        then="login",
     ),
     _command(
         "redis-cli valkey-cli keydb-cli",
@@ -125,7 +133,7 @@ RULES = (
     _command("ssh-keygen", _flag("NP"), "ssh-keygen -t ed25519 -N '{password}'"),
     _command(
         "openssl",
-        rf"\bpass:|(?<!\S)-[kK] | passwd(?: -\w{{1,6}}){{0,3}} (?!-)",
+        r"\bpass:|(?<!\S)-[kK] | passwd(?: -\w{1,6}){0,3} (?!-)",
         "openssl pkcs12 -passout pass:{password}",
     ),
     _command(
@@ -144,21 +152,27 @@ RULES = (
     _command("nmcli", r"[ .](?:password|psk) ", "nmcli dev wifi connect Home password {password}"),
     _command(
         "htpasswd mosquitto_passwd",
-        rf"(?<!\S)-(?:(?=[a-zA-Z]{{0,5}}n)(?=[a-zA-Z]{{0,5}}b)[a-zA-Z]{{2,6}}|[a-zA-Z]{{0,5}}b[a-zA-Z]{{0,5}}(?: -\w{{1,4}}){{0,3}}(?: \d\d?)? {_WORD})(?: -\w{{1,4}}){{0,3}}(?: \d\d?)? {_WORD} ",
+        # After -b come the file, unless -n is given too, and the user.
+        rf"(?<!\S)-(?=[a-zA-Z]{{0,5}}b)(?:\w{{0,5}}n\w{{0,5}}|\w{{1,6}}{_OPTIONS} {_WORD})"
+        rf"{_OPTIONS} {_WORD} ",
         "htpasswd -bc users.txt admin {password}",
     ),
     Rule(
         "password as an argument",
-        "pass rabbitmqctl mc rclone",
-        rf"\b(?:wpa_passphrase {_WORD}|rabbitmqctl (?:add_user|change_password) {_WORD}|rclone obscure"
-        rf"|mc alias set {_WORD} {_WORD} {_WORD}|hash-password --plaintext) ",
+        "pass rabbitmqctl mc rclone pihole unseal net",
+        rf"\b(?:wpa_passphrase {_WORD}|rabbitmqctl (?:add_user|change_password) {_WORD}"
+        rf"|rclone obscure"
+        rf"|mc alias set {_WORD} {_WORD} {_WORD}"
+        r"|hash-password --plaintext|pihole (?:-a -p|setpassword)|operator unseal"
+        r"|net use \S{1,99}(?: \S{1,99})? /user:\S{1,99}(?= [^/])) ",
         "wpa_passphrase Home {password}",
         next_value(),
     ),
     Rule(
         "password piped in",
         "echo printf",
-        rf"\b(?:echo(?: -[ne]{{1,2}})?|printf(?: [\"']?%s\x01?[\"']?)?) (?={_WORD} ?\| ?(?:{_READS_PASSWORD}))",
+        rf"\b(?:echo(?: -[ne]{{1,2}})?|printf(?: [\"']?%s\x01?[\"']?)?) "
+        rf"(?={_WORD} ?\| ?(?:{_READS_PASSWORD}))",
         "echo {password} | sudo -S reboot",
         next_value(),
     ),
@@ -180,11 +194,19 @@ RULES = (
     Rule(
         "SQL",
         "identified pass",
-        r"(?i)\b(?:identified(?: (?:with|via) \w{1,40})? by(?: password)? (?=[\"'])|(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM)"
-        r"|(?:with|encrypted|login|(?:user|role) \S{1,64}) password (?=['\"])|password ?\((?=')"
+        r"(?i)\b(?:(?:(?<=['\"`] )|(?-i:(?=ID))|user \S{1,99} )identified(?: (?:with"
+        r"|via) \w{1,40})? by(?: password)? (?=[\"'])|(?-i:IDENTIFIED BY) (?!PASSWORD|RANDOM)"
+        r"|(?:with|encrypted|login|(?:user|role) \S{1,64}) password (?=['\"])"
+        r"|(?<![\w.])password ?\((?=')"
         r"|set password for \S{1,100} ?= ?(?='))",
         "CREATE USER app IDENTIFIED BY '{password}';",
         next_value(),
+    ),
+    Rule(
+        "expect script",
+        "send",
+        r"(?i)assword:? ?[\"'][\s;{]{1,20}send (?:-- )?\"(?P<secret>[^\"\\\x01\n]{1,200})",
+        'expect "password:"; send "{password}\\r"',
     ),
     Rule(
         "PowerShell",

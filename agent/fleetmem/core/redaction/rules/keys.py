@@ -8,6 +8,7 @@ from fleetmem.core.redaction.rules.rule import LONG_WORD, Rule
 from fleetmem.core.redaction.spans import Span, compiled
 
 _LABEL = r"[A-Z0-9 ]{0,30}(?:PRIVATE KEY(?: BLOCK)?|OpenVPN Static key V1) ?-{3,5}"
+_EXAMPLE_LABEL = "OPENSSH PRIVATE KEY-----"
 _END = rf"-{{3,5}} ?END {_LABEL}"
 # Between lines of a key: breaks, and the quotes, comment signs or line numbers of what holds it.
 _BREAK = r"(?:[\s\x01\"',>#|\\→]|\+(?=\s)|\d{1,5}(?=[\t→:]):?){0,200}"
@@ -45,7 +46,7 @@ RULES = (
         "private key block",
         "begin",
         rf"-{{3,5}} ?BEGIN {_LABEL}",
-        "-----BEGIN OPENSSH PRIVATE KEY-----\n{alnum:70}\n{alnum:9}=\n-----END OPENSSH PRIVATE KEY-----",
+        f"-----BEGIN {_EXAMPLE_LABEL}\n{{alnum:70}}\n{{alnum:9}}=\n-----END {_EXAMPLE_LABEL}",
         _key_block,
     ),
     Rule(
@@ -58,7 +59,8 @@ RULES = (
     Rule(
         "PuTTY private key",
         "private",
-        rf"Private-Lines: \d+[\s\x01]{{1,4}}(?P<secret>{_LINE}+(?:[\r\n\x01]{{1,2}}(?!Private-){_LINE}+)*)",
+        rf"Private-Lines: \d+[\s\x01]{{1,4}}"
+        rf"(?P<secret>{_LINE}+(?:[\r\n\x01]{{1,2}}(?!Private-){_LINE}+)*)",
         "Private-Lines: 1\n{alnum:48}\nPrivate-MAC: 00",
     ),
     Rule(
@@ -94,11 +96,13 @@ RULES = (
         r"\$\$?(?:[156y7]|gy|2[abxy]?|apr1|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10})\$"
         r"(?=[\w./+=,$-]{0,80}[A-Za-z0-9./+]{16})[\w./+=,$-]{20,}",
         "root:$6${alnum:16}${alnum:86}:19000:0",
+        lambda match: [match.span()],
     ),
     Rule(
         "labelled password hash",
         "ssha sha ssha512 pbkdf2 scram",
-        r"(?:\{S?SHA(?:256|512)?\}|pbkdf2_sha\d{1,3}\$|SCRAM-SHA-256\$|grub\.pbkdf2\.)(?P<secret>[\w./+=$:]{20,})",
+        r"(?:\{S?SHA(?:256|512)?\}|pbkdf2_sha\d{1,3}\$|SCRAM-SHA-256\$|grub\.pbkdf2\.)"
+        r"(?P<secret>[\w./+=$:]{20,})",
         "{{SSHA}}{alnum:32}",
     ),
 )

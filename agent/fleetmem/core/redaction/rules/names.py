@@ -24,6 +24,9 @@ _NOT_PASSWORDS = (
     r"(?:by|com|sur|tres|over|under|ask|proxy|cgi|wsgi|grpc|render|first|second|single|multi|low"
     r"|high|band|tests?|checks?|should|must|will|all|to|no|num)_?pass(?:wd|word)?\Z|nopasswd|oldpwd"
 )
+_ALWAYS_SECRET = (
+    r"(?:(?:client|jwt|session|shared|app|api|webhook|cookie)_secret|(?:api|secret)_?key)\Z"
+)
 _SECRET_KEYS = (
     r"(?:api|secret|private|priv|access|auth|encryption|encrypt|master|app|license|licence|signing"
     r"|shared|client|account|admin|session|jwt|hmac|unseal|recovery|setup|network|stream|wifi|wpa"
@@ -38,11 +41,11 @@ _QUALIFIERS = word_set("""
 _DESCRIBING = word_set("""
     file path dir url uri endpoint name id ids ref type length len count limit ttl expiry expires at
     command cmd env header field policy algorithm method version prefix host address server user
-    username arn fingerprint regex pattern label
+    username arn fingerprint re regex pattern label
 """)
 _NOT_SECRET = word_set("""
     public pub publishable page pagination continuation cancellation cache primary foreign sort
-    partition idempotency existing max min eos bos pad gpg
+    partition idempotency existing recv max min eos bos pad gpg
 """)
 
 
@@ -59,12 +62,15 @@ def judge_for(name: str) -> Test | None:
         return None
     if joined.endswith((*_PASSWORD_ENDINGS, "psk", "pass_phrase", "rediscli_auth")):
         return is_opaque if name in ("PASS", "Pass") else is_literal
-    if _NOT_SECRET.intersection(words[-3:]) or joined.endswith(("pubkey", "publickey", "host_key")):
+    is_public = joined.endswith(("pubkey", "publickey", "host_key", "signingkey"))
+    if is_public or _NOT_SECRET.intersection(words[-3:]):
         return None
     return _judge_for_token(joined, is_variable=name.isupper())
 
 
 def _judge_for_token(name: str, *, is_variable: bool) -> Test | None:
+    if compiled(_ALWAYS_SECRET).search(name):
+        return is_literal
     if name.endswith(("secret", "token")) or compiled(_SECRET_KEYS).search(name):
         return is_literal if is_variable else is_opaque
     if compiled(r"_(?:key|auth|pat|salt)\Z").search(name) and is_variable:
@@ -73,6 +79,6 @@ def _judge_for_token(name: str, *, is_variable: bool) -> Test | None:
         r"(?:\A|_)(?:password|passwd|secret|token|api_?key)_|(?:credentials?|creds|community)\Z"
     ).search(name):
         return is_opaque
-    if compiled(r"(?:keys?|tokens|secrets|(?:\A|_)(?:auth|pat|salt))\Z").search(name):
+    if compiled(r"(?:tokens|secrets|(?:\A|_)(?:keys?|auth|pat|salt))\Z").search(name):
         return is_random
     return None

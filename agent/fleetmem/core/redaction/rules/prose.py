@@ -23,19 +23,28 @@ _PASSWORD = (
 )
 _TOKEN = (
     r"\b(?:token|secret|credentials?|(?:api|access|secret|private|preshared|pre-shared|auth|license"
-    r"|encryption|recovery|master)[ _-]?key)"
+    r"|encryption|recovery|master)[ _-]?key|unseal key \d)"
 )
-_OWNER = r"(?: (?:for|of|on|to|at|in|I|we|you)(?: [^\s,;]{0,60}[^\s,;.]){1,6}?)?"
+_OWNER = (
+    r"(?: \([^()\n]{1,40}\))?"
+    r"(?: (?:for|of|on|to|at|in|I|we|you)(?: [^\s;]{0,60}[^\s;.]){1,12}?)?"
+)
 _IS = (
     r"(?:(?:['’]s| is| was| will be| should be| would be| remains| has been| ist)"
     r"(?: (?:now|still|just|actually|currently|simply|always|also|probably))?"
-    r"(?: (?:set|changed|reset) to)?(?: ?:)?| ?:| ?->| ?→| [-–—])\s{1,8}"
+    r"(?: (?:set|changed|reset) to)?(?: ?:)?| ?:| ?->| ?→| [-–—])\s{1,8}(?:```[a-z]{0,9}\n)?"
 )
 _CLAUSE_END = (
-    r"[.,;!?)\"'`]{0,3}(?:\r?\n|\Z)|[.,;!?)] | (?:and|but|for|on|if|so|by the way|btw|now|[(—–-])(?!\w)"
+    r"[.,;!?)\"'`]{0,3}(?:\r?\n|\Z)|[.,;!?)] | (?:and|but|for|on|if|so|by the way|btw|now"
+    r"|[(—–-])(?!\w)"
     r"| \w+[:=]"
 )
-_MEASURE = r"\d+(?:[-+.]\d*)?-?(?i:char\w*|digits?|bits?|bytes?|words?|days?)|(?i:sha|aes|utf|rsa|base)-?\d+(?:-\w+)?"
+_MEASURE = (
+    r"\d+(?:[-+.]\d*)?-?(?i:char\w*|digits?|bits?|bytes?|words?|days?)"
+    r"|(?i:sha|aes|utf|rsa|base)-?\d+(?:-\w+)?"
+)
+# Mail addresses, file names, and names of hosts or versions.
+_NOT_SECRETS = r"[\w.-]+@[\w.-]+\.[a-z]+|[a-z\d_-]+\.[a-z]{2,4}|[a-z]+\d{1,2}(?:\.\d+)+"
 
 
 def spoken_password(value: Value) -> list[Span]:
@@ -47,6 +56,8 @@ def spoken_password(value: Value) -> list[Span]:
         return [value.span()] if is_literal(value) and not is_known_word(text) else []
     if text.isdigit():
         return [value.span()] if len(text) >= 4 else []
+    if text == "secret" or compiled(r"[a-z]+['’]s").fullmatch(text):
+        return []
     if not is_wordy(text):
         return [value.span()] if is_literal(value) and len(text) >= 4 else []
     if phrase := _passphrase(value):
@@ -86,7 +97,7 @@ def _is_unmistakable(value: Value) -> bool:
     return (
         is_opaque(value)
         and compiled(mixed).fullmatch(value.text[:120]) is not None
-        and not compiled(rf"{_MEASURE}|[\w.-]+@[\w.-]+\.[a-z]+").fullmatch(value.text)
+        and not compiled(rf"{_MEASURE}|{_NOT_SECRETS}").fullmatch(value.text)
     )
 
 
@@ -105,21 +116,24 @@ RULES = (
     Rule(
         "changed password",
         "pass pw psk key",
-        rf"(?i)\b(?:set|reset|changed?|updated?|rotated?)(?: \S{{1,40}}){{0,4}}? {_PASSWORD}{_OWNER} to ",
+        rf"(?i)\b(?:set|reset|changed?|updated?|rotated?)"
+        rf"(?: \S{{1,40}}){{0,4}}? {_PASSWORD}{_OWNER} to ",
         "I changed the root password to {password}",
         next_value(_is_unmistakable),
     ),
     Rule(
         "password after its label",
         "pass pw psk key",
-        rf"(?i)(?:{_PASSWORD}|(?<![\w/-])pass(?= is | \S{{0,20}}\d))(?:{_OWNER}{_IS}|[ \t]{{1,40}}(?:\| {{1,40}})?)",
+        rf"(?i)(?:{_PASSWORD}|(?<![\w/-])(?<!first )(?<!second )pass(?= is | \w{{0,20}}\d))"
+        rf"(?:{_OWNER}{_IS}|,?[ \t]{{1,40}}(?:\| {{1,40}})?)",
         "log in as admin with password {password}",
         next_value(_is_unmistakable),
     ),
     Rule(
         "password before its label",
         "pass",
-        r"(?i)\b(?:use|using|with|try|enter|type) (?=\S{6,80} (?:as|for) (?:the|my|a|your|its) (?:\w{1,20} )?pass(?:word|phrase))",
+        r"(?i)\b(?:use|using|with|try|enter|type) (?=\S{6,80} (?:as|for) (?:the|my|a|your|its) "
+        r"(?:\w{1,20} )?pass(?:word|phrase))",
         "use {password} as the password",
         next_value(_is_unmistakable),
     ),
@@ -148,7 +162,8 @@ RULES = (
     Rule(
         "PIN",
         "pin",
-        r"(?:(?<![A-Za-z])PIN|(?i:\b(?:my|sim|door|alarm|card) pin|\bpin code))(?: is |: ?| ?= ?)[\"']?(?P<secret>\d{4,12})\b",
+        r"(?:(?<![A-Za-z])PIN|(?i:\b(?:my|sim|door|alarm|card) pin|\bpin code))"
+        r"(?: is |: ?| ?= ?)[\"']?(?P<secret>\d{4,12})\b",
         "the PIN is {digits:6}",
     ),
 )

@@ -8,7 +8,10 @@ _ALNUM = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # Tells a token from a dashed name that happens to share its prefix.
-_GENERATED = rf"(?={_URL_SAFE}{{0,60}}?(?:{_ALNUM}{{16}}|[a-z]\d*[A-Z]\w*\d))"
+_GENERATED = (
+    rf"(?={_URL_SAFE}{{0,60}}?(?:{_ALNUM}{{16}}|[a-z]\d{{0,9}}[A-Z]"
+    rf"|[A-Za-z]\d{{1,9}}[A-Za-z]{{1,9}}\d))"
+)
 
 
 def _token(name: str, keywords: str, pattern: str, example: str) -> Rule:
@@ -70,7 +73,8 @@ RULES = (
     Rule(
         "AWS secret next to its key id",
         LONG_WORD,
-        r"(?s)A[KS]IA[A-Z0-9]{16}.{1,60}?(?<![\w/+])(?P<secret>(?![0-9a-f]{40})[A-Za-z0-9/+]{40})(?![\w/+])",
+        r"(?s)A[KS]IA[A-Z0-9]{16}.{1,60}?(?<![\w/+])(?P<secret>(?![0-9a-f]{40})[A-Za-z0-9/+]{40})"
+        r"(?![\w/+])",
         "AKIA{upper:16},{alnum:40}",
     ),
     _token(

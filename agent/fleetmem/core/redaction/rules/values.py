@@ -14,36 +14,48 @@ _LONGEST_QUOTED = 4096
 
 _CLOSING_QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "«": "»"}
 _BARE_END = (
-    r"\s|\Z|&&|</|[;&,][A-Za-z][\w ]{1,20}=|,[\"']|[\"'`](?:[,;:)\]}>]|\.?(?:[\s\x01]|\Z))"
-    r"|\x01(?:[\s\x01\"'#\[]|\Z|[\w.-]{2,40} ?[=:])"
+    r"\s|\Z|&&|</|[;&,][A-Za-z][\w ]{1,20}=|,[\"']"
+    r"|[\"'`](?:[,;:)\]}>]|\"\"|\.\w+\(|\.?(?:[\s\x01]|\Z))"
+    r"|\x01(?:[\s\x01\"'#\[]|\Z|[\w.-]{1,40} ?[=:])"
 )
 _STAND_IN = r"""(?x)
     \[redacted\] | \(?\[\[ | \^[\w-]+\Z                       # our marker, note links, block ids
   | \$[({] | \{\{ | \{% | <% | \#\{ | %[({] | @\{ | \(\(
-  | \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z]+(?:_\w+)*|\d|env:\w+)(?:\Z|[\s/:.@$"'\[-])
-  | \$\$[A-Z_{] | %\w+%\Z | %[sdvq]\Z | \{[\w.\[\]"']*\}\Z | <[A-Za-z][\w .'/-]*(?:>|\Z)(?!\w)
+  | \$[A-Z_][A-Z0-9_]*(?:\Z|[\s/:.@$"'\[-])
+  | \$(?:[A-Za-z]+(?:_\w+)*|\d|env:\w+)(?:\Z|[\s/"'\[]|->|\.[a-z])
+  | \$\$[A-Z_{] | %\w+%\Z | %[sdvq]\Z | \{[\w.\[\]"']*(?:![rs])?\}\Z
+  | (?:<|&lt;)[A-Za-z](?:[\w .'/-]*(?:>|&gt)(?!\w)|[a-z_-]*\Z)
+  | \((?:hidden|none|empty|unset)\)\Z | (?:cat|pass|op|openssl|gpg|secret-tool)[ ][\w~/.$-]
   | \[[A-Za-z _-]+\]\Z | !(?:secret|env_var|env|vault|include|Ref|Sub)\b | ENC\[ | __[A-Z_]+__\Z
   | [\W_]*\Z | (?:[\w-]{0,14}[_-])?(?:[xX*•]{3,}[xX*•_-]*|\.\.\.|…)\Z
-  | (?:ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+)\b | age1[a-z0-9]{58}\Z | -----BEGIN
+  | (?:ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+)\b | id_(?:rsa|ed25519|ecdsa)[\w-]*\Z
+  | age1[a-z0-9]{58}\Z | -----BEGIN
   | (?i:
         (?:https?|op|vault|file|ssh|unix|keyring)://  | (?:env|file|vault|arn):[\w/~.]
-      | (?:[a-z]{2,6}[_-])?(?:your|insert|replace|enter|paste)(?:[_ -][a-z_ -]*|(?:pass|token|api|key|secret)[a-z_-]*)\Z
+      | (?:[a-z]{2,6}[_-])?(?:your|insert|replace|enter|paste)
+        (?:[_ -][a-z_ -]*|(?:pass|token|api|key|secret)[a-z_-]*)\Z
       | [a-z_-]+[_-]here\Z
-      | (?:null|none|nil|true|false|yes|no|on|off|undefined|change[_-]?me|placeholder|redacted|todo|tbd
-          |example|password|passphrase|token|api[_-]?key)\Z
+      | (?:null|none|nil|true|false|yes|no|on|off|undefined|change[_-]?me|placeholder|redacted
+          |todo|tbd|example|string|password|passphrase|token|api[_-]?key)\Z
     )
   | (?:SECRET|PASS|KEY|[A-Z]+(?:_[A-Z]+)*_(?:PASSWORD|PASS|TOKEN|SECRET|KEY))\Z
   | (?:~|\.\.?|/(?:etc|run|home|var|opt|srv|mnt|usr|tmp|root|dev|Users))/ | [A-Za-z]:\\
   | /[a-z0-9_.-]+(?:/[\w.@-]+)*/?\Z | [\w./-]+\.(?:pem|key|crt|pub|txt|json|ya?ml|env|gpg|age)\Z
 """
 _CODE = r"""(?x)
-    [&*@!(]{0,2}[A-Za-z_]+(?:\d{1,3}(?=[a-z]*[._]|[a-z]{4,}\())?[a-z_]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?
-    (?:\((?:\)|["'`$\[{&]|\Z|[A-Za-z_][\w.]*(?:[(,=\[]|\)\Z|\)\.|\Z)|\d+(?:\)\Z|\Z))
-      |\[(?:["':]|[\w.-]*\]\Z|[A-Za-z]+(?:[\[,]|\Z))|<[A-Za-z&]+[>,<])
-  | [&*@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+)+!?\Z
+    [&*@!]{0,2}(?:[A-Za-z_]\w*(?:\??\.|::|->))+[A-Za-z_]\w*!?[(\[{<]   # a.b(…
+  | [&*@!]{0,2}_*(?:[A-Za-z][a-z][a-z_][A-Za-z_]*|[A-Z_]{4,})\d{0,3}(?:[a-z_]{3,})?!?
+    (?:[(\[<](?!\d)|\(\d{1,3}\)|\[\d{1,3}[\]:]|\{\})                   # call(…, table[…
+  | \w+\((?:\)|["']|[a-z_.]{4,}\)) | [(\[{]+(?:[a-z]{0,2}["']|[A-Za-z_.]+\Z) | r?[fb]r?["']
+  | [&*@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+)+!?\Z | _[A-Za-z_]+\Z
+  | (?:self|this|data|var|local|module|args|config|settings|process)\.[A-Za-z_][\w.]*\Z
   | (?i:&?(?:str|string|bytes|int|bool|boolean|number|any|text|varchar|char|object|secretstr
         |securestring|await|new|async|lambda|function|self|this|require|typeof)\??\Z)
 """
+_WORD = (
+    r"(?:(?:[A-Z]{0,5}[a-z]{2,15}(?=[A-Z])|[a-z](?=[A-Z]))(?:[A-Z][a-z]{2,15}){1,6}"
+    r"|[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|0x[0-9A-Fa-f]{1,8}|v?\d{1,4}|k[38]s|oauth2|sha256|base64)"
+)
 _UUID_OR_COMMIT = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|sha\d+[:-].*"
 
 
@@ -83,7 +95,8 @@ def read_until(source: str, start: int, quote: str) -> Value | None:
     """The value up to a closing quote on the same line. A quote inside a word closes nothing."""
     closing = "".join(f"[{character}]" for character in quote)
     ending = (
-        rf"(?P<quote>{closing})(?=[\s\x01,;:)\]}}>/|&<*]|[.?!\"'`]{{0,3}}(?:[\s,;)\]}}]|\Z))|\n"
+        rf"(?P<quote>{closing})(?=[\s\x01,;:)\]}}>/|&<*]|\.\w+\(|[.?!\"'`]{{0,3}}"
+        rf"(?:[\s,;)\]}}]|\Z))|\n"
     )
     end = compiled(ending).search(source, start, start + _LONGEST_QUOTED)
     if end and end["quote"]:
@@ -95,7 +108,7 @@ def _bare(source: str, start: int, limit: int) -> str:
     end = compiled(_BARE_END).search(source, start, limit)
     text = source[start : end.start() if end else limit]
     unopened = "".join(pair[1] for pair in ("()", "[]", "{}", "<>") if pair[0] not in text)
-    return text if text.endswith("...") else text.rstrip(".,;\\" + unopened)
+    return text if text.endswith("...") else text.rstrip(".,;:\\" + unopened)
 
 
 def is_stand_in(text: str) -> bool:
@@ -109,11 +122,13 @@ def is_code(value: Value) -> bool:
 
 def is_wordy(text: str) -> bool:
     """Made of words and numbers, as names are: "my-app-tls", "accessToken", "Node 20"."""
-    word = r"(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15}){0,5}|[A-Z]{1,15}|v?\d{1,4}|k[38]s)"
-    return (
-        compiled(rf"{word}(?:[ _./:=,-]{{1,2}}{word})*[.!?:]?").fullmatch(text[:_JUDGED])
-        is not None
-    )
+    pattern = rf"{_WORD}(?:[ _./:=,-]{{1,2}}{_WORD})*[.!?:]?"
+    return compiled(pattern).fullmatch(text[:_JUDGED]) is not None
+
+
+def _has_odd_part(text: str) -> bool:
+    parts = compiled(r"[^\W_]{2,}").findall(text[:_JUDGED])
+    return not all(map(compiled(_WORD).fullmatch, parts))
 
 
 def is_literal(value: Value) -> bool:
@@ -134,8 +149,10 @@ def is_opaque(value: Value) -> bool:
         len(text) >= (12 if text.isdigit() else 6)
         and is_literal(value)
         and not is_code(value)
-        and not is_wordy(text)
-        and not compiled(r"\d+(?:[.:/-]\d+)+\Z|\S+ \S+ ").match(text)
+        and _has_odd_part(text)
+        and not compiled(
+            r"\d+(?:[.:/-]\d+)+\Z|#[0-9A-Fa-f]{6}\Z|\S* |.*(?:\(\?|[a0]-[zf9]\])"
+        ).match(text)
     )
 
 

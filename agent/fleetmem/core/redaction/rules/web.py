@@ -12,7 +12,7 @@ from fleetmem.core.redaction.spans import Span, compiled
 def _url_password(match: re.Match[str]) -> list[Span]:
     """A password may hold @ and /, so it ends at the first @ that a whole host follows."""
     rest = match["rest"]
-    if compiled(r"\d{1,5}(?:[/?,]|\Z)|\$\{?\w+\}?/").match(rest):
+    if compiled(r"(?:\d{1,5}|port)(?:[/?,]|\Z)|\$\{?\w+\}?/").match(rest):
         return []  # a port, and then an @ in the path
     at = compiled(
         r"@(?:[\w.\[\]:$(){}<>,-]{0,255})(?:[/?\"'`;\x01]|\Z)(?![^/?=@]{0,60}@[\w-]+[.:/])"
@@ -58,6 +58,14 @@ RULES = (
         _random_group,
     ),
     Rule(
+        "login without a scheme",
+        "@",
+        r"(?<![^\s(`'\"])(?!mailto|sip|xmpp)[a-z][\w.-]{0,31}:"
+        r"(?P<secret>(?=[^\s@]{0,64}[\dA-Z])(?![\dv][\d.]*[@-])[^\s/@]{6,64})@"
+        r"(?!sha\d)[\w-]{1,63}\.\w",
+        "admin:{password}@192.168.1.1",
+    ),
+    Rule(
         "Go database address",
         "tcp unix",
         r"(?<![\w.-])[\w.-]{1,64}:(?P<secret>\S{1,128})@(?:tcp|unix)\(",
@@ -85,9 +93,15 @@ RULES = (
         _random_group,
     ),
     Rule(
+        "Uptime Kuma push URL",
+        "push",
+        r"/api/push/(?P<secret>[A-Za-z0-9]{10,})\?status=",
+        "http://kuma.lan/api/push/{alnum:10}?status=up",
+    ),
+    Rule(
         "authorization header",
         "authorization",
-        r"(?i)authorization[\"'\]]{0,2}[ \t]{0,9}[:=,]?[ \t]{0,9}[\"']?"
+        r"(?i)authorization(?:[\"'\]]{0,2} ?[:=,][ \t]{0,9}| (?=[\"']))[\"']?"
         r"(?:(?:basic|bearer|token|bot|apikey|api-key|key|negotiate|ntlm|oauth|splunk|ssws) {1,9})?"
         r"(?!\w{1,30}=[^=\s\"'])(?=[\w.~+/=:|!-]{6,120}(?:[^(]|\Z))",
         "Authorization: Basic {alnum:24}",
@@ -102,15 +116,16 @@ RULES = (
     ),
     Rule(
         "cookie header",
-        "cookie",
-        r"(?i)(?:\bcookie[\"']?: ?|--cookie[ =])[\"']?(?P<jar>[\w.-]{1,80}=\"?[^\s;\"']*\"?(?:; ?[\w.-]{1,80}(?:=\"?[^;\"'\s]*\"?)?)*)",
+        "cookie curl",
+        r"(?i)(?:\bcookie[\"']?: ?|--cookie[ =]| -b )[\"']?(?P<jar>[\w.-]{1,80}=\"?[^\s;\"']*\"?"
+        r"(?:; ?[\w.-]{1,80}(?:=\"?[^;\"'\s]*\"?)?)*)",
         "Cookie: theme=dark; sid={alnum:26}",
         _cookies,
     ),
     Rule(
         "session cookie",
-        "session sessionid phpsessid jsessionid sid pveauthcookie",
-        r"(?:\b(?:PHPSESSID|JSESSIONID|PVEAuthCookie|connect\.sid)|-b [\"']?(?i:session|sessionid|sid))=(?P<secret>[^\s;\"']{8,})",
-        "curl -b 'session={alnum:26}' nas.lan",
+        "phpsessid jsessionid sid pveauthcookie",
+        r"\b(?:PHPSESSID|JSESSIONID|PVEAuthCookie|connect\.sid)=(?P<secret>[^\s;\"']{8,})",
+        "PHPSESSID={alnum:26}",
     ),
 )
