@@ -11,7 +11,11 @@ KEPT_PREFIXES = ("FLEETMEM_TEST_", "PYTEST_")
 CALLER_ENVIRON = dict(os.environ)
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

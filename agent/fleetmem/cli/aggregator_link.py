@@ -1,0 +1,39 @@
+"""Runs an operation on the aggregator: in its process if it is up, or else in this one."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from fleetmem.core import control
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import fleetmem_home
+
+_WAIT_SECONDS = 60
+
+
+def call(operation: str, **arguments: object) -> Any:
+    if not control.is_aggregator_home():
+        raise FleetmemError(
+            f"There is no aggregator in {fleetmem_home()}.",
+            "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container.",
+        )
+    return call_or_create(operation, **arguments)
+
+
+def call_or_create(operation: str, **arguments: object) -> Any:
+    """For the operations that set an aggregator up before its first start."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            return control.call(operation, **arguments)
+        except control.NotRunning:
+            pass
+        from fleetmem.aggregator import operations, service
+
+        try:
+            return operations.run_while_down(operation, arguments)
+        except service.Busy:  # it is starting, or another command holds the lock
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)

@@ -1,0 +1,42 @@
+"""Accept syncs over SSH, write the vault and serve the status page, until stopped."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from fleetmem.cli.commands.rebuild import show_plan
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--vault", metavar="DIR", help="the folder that Obsidian opens")
+    parser.add_argument(
+        "--subfolder", metavar="NAME", help="put Sessions, Projects and Hosts under this folder"
+    )
+    parser.add_argument("--ssh-listen", metavar="ADDR:PORT", help="default 127.0.0.1:7722")
+    parser.add_argument("--web-listen", metavar="ADDR:PORT", help="default 127.0.0.1:7780")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="list what would be written, and any collisions"
+    )
+
+
+def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    flags = {
+        "vault": arguments.vault,
+        "subfolder": arguments.subfolder,
+        "ssh": arguments.ssh_listen and {"listen": arguments.ssh_listen},
+        "web": arguments.web_listen and {"listen": arguments.web_listen},
+    }
+    return {name: value for name, value in flags.items() if value}
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from fleetmem.aggregator import server, settings
+    from fleetmem.aggregator.vault import rehearsal
+
+    chosen = settings.load(settings_from(arguments))
+    if arguments.dry_run:
+        show_plan(rehearsal.rehearse(chosen))
+        return
+    with server.Server(chosen) as running:
+        running.stopped.wait()

@@ -1,0 +1,47 @@
+"""Collect, push and pull. At exit 0 the vault holds what was pushed and the replica is current."""
+
+from __future__ import annotations
+
+import argparse
+
+from fleetmem.cli import output
+from fleetmem.host import enrolment, report, settings
+from fleetmem.host.sync import Outcome, sync
+
+FIRST_RUN_NOTICE = """\
+fleetmem stores your conversations with agents: prompts, replies and commands, with secrets and
+<private> regions removed. `fleetmem scan --json` shows exactly what leaves this machine.
+To keep only titles, previews and counts, run `fleetmem config capture summary`."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
+    parser.add_argument(
+        "--coalesce",
+        action="store_true",
+        help="for timers and hooks: leave it to a sync that is already waiting, if there is one",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    is_first = enrolment.is_joined() and not report.last_sync()
+    if is_first and settings.load().capture == "conversation":
+        output.notice(FIRST_RUN_NOTICE)
+    outcome = Outcome()
+    try:
+        with output.ProgressLine() as progress:
+            sync(outcome, _no_progress if arguments.quiet else progress, arguments.coalesce)
+    finally:
+        output.warn_of_problems(outcome.problems)
+        for warning in outcome.warnings:
+            output.notice(f"warning: {warning}")
+    if outcome.forgotten:
+        left_out = output.count(len(outcome.forgotten), "session")
+        output.notice(f"Not stored, because it was forgotten or its project was: {left_out}.")
+    if not arguments.quiet:
+        sent = output.count(len(outcome.sessions), "session")
+        print(f"Synced: {sent} sent, {output.count(outcome.notes_pulled, 'note')} updated here.")
+
+
+def _no_progress(doing: str, done: int, total: int) -> None:
+    pass

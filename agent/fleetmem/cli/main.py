@@ -1,0 +1,142 @@
+"""Finds the command and runs it. Only that command's module is imported, to keep start-up short.
+
+A command is a module in `commands` with `add_arguments(parser)` and `run(arguments)`, which
+returns the exit code or None for 0. One that cannot afford argparse has `run_raw(argv)` instead.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import ModuleType
+
+from fleetmem import __version__
+from fleetmem.core.errors import FleetmemError
+
+COMMANDS = {
+    "On the aggregator": {
+        "up": "one machine, no set-up: serve, enrol this machine and keep syncing",
+        "serve": "accept syncs, write the vault and serve the status page",
+        "hosts": "enrol, list, change and remove hosts",
+        "verify": "probe every host and the aggregator itself",
+        "page": "print a link that signs in to the status page",
+        "dream": "turn new sessions into facts and lessons",
+        "review": "approve or reject what a dream proposed",
+        "eval": "check that memory still holds and finds what it should",
+        "rebuild": "write every generated note again from the store",
+        "scrub": "erase a leaked secret from every copy, and block its return",
+        "backup": "save the store, keys and enrolments to one file",
+        "restore": "bring a backup back, here or on a new machine",
+        "export": "write sessions as JSON, or packs for NotebookLM",
+    },
+    "On a host": {
+        "scan": "show what would leave this machine, redacted",
+        "join": "make this host's key and pin the aggregator's",
+        "sync": "collect, push and pull",
+        "install": "install the runtime and wire the agents",
+        "uninstall": "take the wiring and the runtime off again",
+        "config": "show or change this host's settings",
+        "doctor": "run this host's own probes",
+        "import": "take in sessions from another tool",
+    },
+    "Recall": {
+        "search": "find sessions and notes",
+        "status": "show the working state and how fresh this host's copy is",
+        "read": "print memory, state, log, profile, lessons or any note",
+        "context": "print what an agent is given at its start",
+        "prompt-context": "print the memory to put in front of a prompt",
+        "why": "show where an item came from and who was given it",
+        "open": "open the vault, or a note, in Obsidian",
+        "graph": "ask a project's code graph",
+    },
+    "Memory": {
+        "add-note": "store a fact",
+        "add-lesson": "store a rule learned the hard way",
+        "log": "add a line to the audit trail",
+        "update-state": "set an agent's focus, milestones and reminders",
+        "task": "keep a project's objective, goals and tasks",
+        "wrap-up": "record a summary and next steps for the next agent",
+        "forget": "erase a memory item, a session or a project for good",
+    },
+    "Called by programs": {
+        "hook": "answer an agent's hook",
+        "mcp": "serve MCP on stdio",
+        "remote": "the forced command behind the aggregator's key",
+    },
+}
+
+
+def run() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # so that output is the same under LANG=C
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        code = main(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `fleetmem scan | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    except KeyboardInterrupt:
+        code = 130
+    sys.exit(code)
+
+
+def main(argv: list[str]) -> int:
+    name = argv[0] if argv else ""
+    if name in ("-h", "--help", "help", "--version"):
+        print(f"fleetmem {__version__}" if name == "--version" else _usage())
+        return 0
+    summary = next((group[name] for group in COMMANDS.values() if name in group), None)
+    if summary is None:
+        print(
+            f"fleetmem: there is no command {name!r}\n" if name else "",
+            _usage(),
+            sep="",
+            file=sys.stderr,
+        )
+        return 2
+    try:
+        return _run_command(name, summary, argv[1:]) or 0
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        failure = _as_failure(error)
+        if failure is None:
+            raise
+        print(f"fleetmem: {failure.cause}\n{failure.remedy}".rstrip(), file=sys.stderr)
+        return 1
+
+
+def _run_command(name: str, summary: str, argv: list[str]) -> int | None:
+    module: ModuleType = __import__(
+        f"fleetmem.cli.commands.{name.replace('-', '_')}", fromlist=["run"]
+    )
+    code: int | None = None
+    if hasattr(module, "run_raw"):
+        code = module.run_raw(argv)
+    else:
+        from fleetmem.cli.arguments import new_parser
+
+        parser = new_parser(name, module.__doc__ or summary)
+        module.add_arguments(parser)
+        code = module.run(parser.parse_args(argv))
+    return code
+
+
+def _as_failure(error: Exception) -> FleetmemError | None:
+    """The error as a person should see it, or None for a bug, which deserves its traceback."""
+    from fleetmem.core.faults import explain_fault
+
+    if isinstance(error, ImportError):
+        return FleetmemError(
+            f"This command needs the aggregator's libraries and Python 3.11 ({error}).",
+            "Run it on the aggregator, with the fleetmem that was installed there.",
+        )
+    return explain_fault(error)
+
+
+def _usage() -> str:
+    lines = ["usage: fleetmem COMMAND [--help]"]
+    for title, group in COMMANDS.items():
+        lines += ["", f"{title}:", *(f"  {name:<16}{summary}" for name, summary in group.items())]
+    return "\n".join(lines)

@@ -1,0 +1,72 @@
+"""Results go to stdout; notices, warnings and progress go to stderr."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fleetmem.host.collector.collect import Problem
+
+_PROBLEMS_SHOWN = 10
+
+
+def notice(text: str) -> None:
+    clear_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(clear_progress + text, file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """The first row is the heading."""
+    cells = [["-" if value in (None, "") else str(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def warn_of_problems(problems: Sequence[Problem]) -> None:
+    if not problems:
+        return
+    records = count(sum(problem.times for problem in problems), "record")
+    in_files = count(len({problem.path for problem in problems}), "file")
+    notice(f"warning: {in_files} not understood in whole or in part ({records}):")
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        notice(f"  {problem.agent}: {problem.path}: {problem.what} (x{problem.times})")
+    if len(problems) > _PROBLEMS_SHOWN:
+        notice(f"  and {len(problems) - _PROBLEMS_SHOWN:,} more")
+
+
+class ProgressLine:
+    """Silent for quick work. On a terminal it redraws one line; in a log it adds a few."""
+
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._due = time.monotonic() + 1
+
+    def __call__(self, doing: str, done: int, total: int) -> None:
+        if time.monotonic() < self._due:
+            return
+        line = f"{doing}: {done:,} of {total:,}"
+        if self._on_terminal:
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+        else:
+            notice(line)
+        self._due = time.monotonic() + (0.2 if self._on_terminal else 2)
+
+    def __enter__(self) -> ProgressLine:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._on_terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

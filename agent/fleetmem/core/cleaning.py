@@ -1,0 +1,68 @@
+"""Makes a session fit to keep: our own output dropped, secrets removed, and only then shortened."""
+
+from __future__ import annotations
+
+from fleetmem.core import digests
+from fleetmem.core.redaction import RULES_VERSION, Redactor, strip_injected
+from fleetmem.core.session import Event, Header, shorten
+
+MAX_TEXT_CHARS = 1_000_000
+MAX_ERROR_CHARS = 2_000
+MAX_LABEL_CHARS = 1_000
+_MAX_TITLE_CHARS = 200
+_MAX_TOOL_CHARS = 200
+_NEEDS_TEXT = ("prompt", "reply", "task", "result", "summary", "slash_command", "user_command")
+
+
+def rules_mark(blocked: list[str]) -> str:
+    """Names the rules that a batch was cleaned under. The aggregator redoes any but its own."""
+    return f"{RULES_VERSION}:{digests.of_value(sorted(blocked))[:12]}"
+
+
+def clean_event(event: Event, redactor: Redactor) -> Event | None:
+    """None if nothing of the event is left."""
+    cleaned = event.copy()
+    text = event.get("text")
+    if text:
+        text = clean_text(text, redactor)
+        if event.get("type") == "tool":
+            text = shorten(text, _MAX_TOOL_CHARS)
+        elif len(text) > MAX_TEXT_CHARS:
+            text = _without_middle(text, MAX_TEXT_CHARS)
+            cleaned["abridged"] = True
+        cleaned["text"] = text
+    if event.get("type") in _NEEDS_TEXT and (not text or text.isspace()):
+        return None
+    if event.get("error"):
+        cleaned["error"] = _without_middle(clean_text(event["error"], redactor), MAX_ERROR_CHARS)
+    for field in ("path", "name"):
+        if event.get(field):
+            cleaned[field] = redactor.redact(event[field])[:MAX_LABEL_CHARS]
+    return cleaned
+
+
+def clean_header(header: Header, redactor: Redactor) -> Header:
+    cleaned = header.copy()
+    title, preview = header.get("title"), header.get("preview")
+    if title:
+        cleaned["title"] = shorten(clean_text(title, redactor), _MAX_TITLE_CHARS) or None
+    if preview:
+        cleaned["preview"] = shorten(clean_text(preview, redactor)) or None
+    for field in ("cwd", "branch", "model"):
+        label = header.get(field)
+        if label:
+            cleaned[field] = redactor.redact(label)[:MAX_LABEL_CHARS]
+    return cleaned
+
+
+def clean_text(text: str, redactor: Redactor) -> str:
+    own = strip_injected(text)
+    return redactor.redact(text if len(own) == len(text) else own.strip())
+
+
+def _without_middle(text: str, limit: int) -> str:
+    """The end is kept too, since that is where errors and questions tend to be."""
+    if len(text) <= limit:
+        return text
+    kept = limit // 2 - 30  # leaves room for the notice, so that a second pass changes nothing
+    return f"{text[:kept]}\n[… {len(text) - 2 * kept:,} characters left out …]\n{text[-kept:]}"

@@ -1,0 +1,57 @@
+"""The Unix socket through which commands reach the running aggregator. It carries wire frames."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fleetmem.core import wire
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import aggregator_path
+
+SOCKET_NAME = "control.sock"
+_MAX_ADDRESS_BYTES = 100
+
+
+class NotRunning(Exception):
+    """No aggregator listens in this `$FLEETMEM_HOME`."""
+
+
+def is_aggregator_home() -> bool:
+    return os.path.exists(aggregator_path("store.db"))
+
+
+@contextmanager
+def socket_address(folder: str) -> Iterator[str]:
+    """A name for the socket in `folder` that fits the system's short limit."""
+    path = os.path.join(folder, SOCKET_NAME)
+    if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES or not os.path.isdir("/proc/self/fd"):
+        yield path
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield f"/proc/self/fd/{descriptor}/{SOCKET_NAME}"
+    finally:
+        os.close(descriptor)
+
+
+def call(operation: str, **arguments: object) -> Any:
+    """Run one of the aggregator's operations and return its result."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            with socket_address(aggregator_path()) as address:
+                connection.connect(address)
+        except (FileNotFoundError, ConnectionRefusedError):
+            raise NotRunning from None
+        try:
+            connection.sendall(wire.encode({"op": operation, "arguments": arguments}))
+            reply, _ = wire.read_frame(connection.recv)
+        except (EOFError, ConnectionError):
+            raise FleetmemError(
+                "The aggregator stopped before it answered.", "Look at its log, and try again."
+            ) from None
+    wire.raise_refusal(reply)
+    return reply["result"]

@@ -1,0 +1,14 @@
+"""Short fingerprints that tell contents apart without keeping them."""
+
+from __future__ import annotations
+
+import json
+from hashlib import sha256
+
+
+def of_bytes(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
+
+
+def of_value(value: object) -> str:
+    return of_bytes(json.dumps(value, sort_keys=True).encode())

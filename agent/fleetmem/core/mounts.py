@@ -1,0 +1,36 @@
+"""SQLite's locks do not hold on network file systems, so our state may not live on one."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.files import read_bytes
+
+MOUNT_TABLE = "/proc/self/mounts"
+NETWORK_TYPES = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "fuse.sshfs", "fuse.rclone", "davfs")
+
+
+def file_system_of(path: str, mount_table: str) -> str | None:
+    """The type of the innermost mount that holds `path`."""
+    innermost, kind = "", None
+    for line in mount_table.split("\n"):
+        fields = line.split(" ")
+        if len(fields) < 3:
+            continue
+        point = re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), fields[1])
+        point = point.rstrip("/") + "/"
+        if (path + "/").startswith(point) and len(point) >= len(innermost):
+            innermost, kind = point, fields[2]
+    return kind
+
+
+def require_local_disk(path: str) -> None:
+    table = os.fsdecode(read_bytes(MOUNT_TABLE) or b"")
+    kind = file_system_of(os.path.realpath(path), table)
+    if kind in NETWORK_TYPES:
+        raise FleetmemError(
+            f"{path} is on a network file system ({kind}), where SQLite databases get corrupted.",
+            "Set FLEETMEM_HOME to a folder on a local disk. The vault may stay on the share.",
+        )

@@ -1,0 +1,77 @@
+"""Paths inside the vault: where our notes are, and which paths are safe to use at all."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from fleetmem.core.errors import FleetmemError
+
+META = "Meta"
+HISTORY = "Meta/session-history.md"
+MAX_NOTE_BYTES = 8 * 2**20  # a larger file is not sent to hosts or indexed
+_MAX_PATH_BYTES = 900
+_MAX_NAME_BYTES = 255
+
+
+class Layout(NamedTuple):
+    """The three generated folders, which may sit under a subfolder."""
+
+    subfolder: str = ""
+
+    @property
+    def sessions(self) -> str:
+        return self._under("Sessions")
+
+    @property
+    def projects(self) -> str:
+        return self._under("Projects")
+
+    @property
+    def hosts(self) -> str:
+        return self._under("Hosts")
+
+    @property
+    def generated(self) -> tuple[str, str, str]:
+        return self.sessions, self.projects, self.hosts
+
+    def _under(self, name: str) -> str:
+        return f"{self.subfolder}/{name}" if self.subfolder else name
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path.startswith(folder + "/")
+
+
+def is_safe(path: object) -> bool:
+    """A relative path that stays in the vault and out of dot-folders, on every system."""
+    if not isinstance(path, str) or "\\" in path:
+        return False
+    if not path.isprintable() and any(c < " " or "\ud800" <= c <= "\udfff" for c in path):
+        return False
+    names = path.encode().split(b"/")
+    return len(path.encode()) <= _MAX_PATH_BYTES and all(
+        0 < len(name) <= _MAX_NAME_BYTES and not name.startswith(b".") for name in names
+    )
+
+
+def checked(path: str) -> str:
+    if not is_safe(path):
+        raise FleetmemError(
+            f"{str(path)[:200]!r} is not a path inside the vault.",
+            "Give a relative path such as Meta/memory.md, with no part that starts with a dot.",
+        )
+    return path
+
+
+def is_conflict_copy(path: str) -> bool:
+    """A copy that Syncthing or Obsidian Sync made when two edits met."""
+    return ".sync-conflict-" in path or "(conflicted copy" in path.lower()
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8 come back unchanged from `encode`."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,1 @@
+"""From the agents' stores to the outbox: read what is new, clean it, and queue it."""

@@ -1,0 +1,108 @@
+"""One pass over every agent's store."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from typing import Callable, NamedTuple, Protocol
+
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host.collector.policy import Policy
+from fleetmem.host.collector.recorder import Recorder, StorageFailure
+from fleetmem.host.collector.state import State
+from fleetmem.host.sources import SOURCES
+from fleetmem.host.sources.contract import Source, Unit
+
+_BATCH_BYTES = 2**20
+_TRY_AGAIN = ""  # a stamp that no unit has
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much is done, of how much
+
+
+class Destination(Protocol):
+    def add(self, pieces: list[bytes]) -> str:
+        """Keep the pieces durably, and name the batch that they became."""
+
+
+class Problem(NamedTuple):
+    agent: str
+    path: str
+    what: str
+    times: int
+
+
+class Collector:
+    def __init__(self, state: State, policy: Policy, destination: Destination) -> None:
+        self._state, self._policy, self._destination = state, policy, destination
+        self._pieces: list[bytes] = []
+        self._bytes = 0
+
+    def run(self, progress: Progress) -> list[Problem]:
+        """Queue whatever is new. Returns all that is not understood, from earlier passes too."""
+        problems = []
+        changed: list[tuple[Source, Unit]] = []
+        for source in SOURCES:
+            try:
+                changed += [(source, unit) for unit in self._changed_units(source)]
+            except OSError as error:
+                problems.append(Problem(source.AGENT, str(error.filename), _describe(error), 1))
+        try:
+            for done, (source, unit) in enumerate(changed):
+                progress("Reading sessions", done, len(changed))
+                self._read(source, unit)
+        except StorageFailure as failure:
+            raise failure.__cause__ or failure from None
+        self._write_batch()
+        for agent, path, counts in self._state.problems():
+            problems += [Problem(agent, os.fsdecode(path), what, n) for what, n in counts.items()]
+        redact = self._policy.redactor.redact
+        return [p._replace(path=redact(p.path), what=redact(p.what)) for p in problems]
+
+    def _changed_units(self, source: Source) -> list[Unit]:
+        stamps = self._state.stamps(source.AGENT)
+        changed = [
+            unit
+            for unit in source.find(os.environ)
+            if stamps.pop(os.fsencode(unit.path), None) != unit.stamp
+        ]
+        for gone in stamps:
+            self._state.drop_unit(source.AGENT, gone)
+        return changed
+
+    def _read(self, source: Source, unit: Unit) -> None:
+        path, stamp = os.fsencode(unit.path), unit.stamp
+        cursor, problems = self._state.unit(source.AGENT, path)
+        recorder = Recorder(source.AGENT, self._state, self._policy, self._deliver, problems)
+        if not cursor:
+            recorder.from_start()
+        try:
+            cursor = source.read(unit, cursor, recorder, os.environ)
+        except StorageFailure:
+            raise
+        except Exception as error:  # even a bug in a source costs only this unit
+            recorder.problem(_describe(error))
+            cursor, stamp = {}, _TRY_AGAIN
+        recorder.flush()
+        self._state.save_unit(source.AGENT, path, stamp, cursor, recorder.problems)
+
+    def _deliver(self, pieces: list[bytes]) -> None:
+        self._pieces += pieces
+        self._bytes += sum(map(len, pieces))
+        if self._bytes >= _BATCH_BYTES:
+            self._write_batch()
+
+    def _write_batch(self) -> None:
+        # The outbox first: the state may never claim more than the outbox was given.
+        if self._pieces:
+            self._state.mark_queued(self._destination.add(self._pieces))
+        self._state.commit()
+        self._pieces, self._bytes = [], 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"cannot be read: {error.strerror}"
+    if isinstance(error, (sqlite3.Error, FleetmemError)):
+        return f"cannot be read: {error}"
+    # The message of an unexpected error could quote the conversation.
+    return f"cannot be read: {type(error).__name__} in the reader"

@@ -1,0 +1,130 @@
+"""Batches of sessions that wait for the aggregator's acknowledgement.
+
+A batch is a file of JSON lines: a label, then pieces (see `tracker`). Names sort by age.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from typing import Any, NamedTuple
+
+from fleetmem.core import files
+from fleetmem.core.cleaning import clean_event, clean_header
+from fleetmem.core.home import host_path
+from fleetmem.host.collector.policy import Policy
+from fleetmem.host.collector.tracker import to_json
+
+FORMAT = 1
+_WAITING, _REFUSED = ".jsonl", ".refused"
+
+
+class Batch(NamedTuple):
+    label: dict[str, Any]
+    pieces: bytes
+
+    @property
+    def is_whole(self) -> bool:
+        return self.label.get("crc") == zlib.crc32(self.pieces)
+
+
+class Backlog(NamedTuple):
+    batches: int
+    size: int
+    oldest: float | None  # a Unix time
+    refused: int
+
+
+def folder() -> str:
+    return host_path("outbox")
+
+
+def backlog() -> Backlog:
+    stats = []
+    for name in _names(_WAITING):
+        try:
+            stats.append(os.stat(os.path.join(folder(), name)))
+        except FileNotFoundError:  # a sync has just delivered it
+            continue
+    oldest = min((stat.st_mtime for stat in stats), default=None)
+    return Backlog(len(stats), sum(stat.st_size for stat in stats), oldest, len(_names(_REFUSED)))
+
+
+class Outbox:
+    """Use it only while holding the sync lock."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        files.remove_temporaries(folder())
+        # Numbered rather than dated, since a clock can go back.
+        self._last = max((int(name[:10]) for name in _names(_WAITING, _REFUSED)), default=0)
+
+    def waiting(self) -> list[str]:
+        return _names(_WAITING)
+
+    def add(self, pieces: list[bytes]) -> str:
+        self._last += 1
+        name = f"{self._last:010}{_WAITING}"
+        self._write(name, pieces)
+        return name
+
+    def read(self, name: str) -> Batch:
+        data = files.read_bytes(os.path.join(folder(), name)) or b""
+        first_line, _, pieces = data.partition(b"\n")
+        return Batch(_json_object(first_line), pieces)
+
+    def drop(self, name: str) -> None:
+        files.remove(os.path.join(folder(), name))
+
+    def set_aside(self, name: str, pieces: list[bytes]) -> None:
+        """Keep pieces that the aggregator refused, out of the way of later ones."""
+        self._write(name.replace(_WAITING, _REFUSED), pieces)
+
+    def apply_policy(self) -> None:
+        """Filter what was queued under other settings or rules."""
+        for name in _names(_WAITING, _REFUSED):
+            if self.read(name).label.get("policy") != self._policy.mark:
+                self.rewrite(name)
+
+    def rewrite(self, name: str) -> None:
+        """Keep only what is readable and allowed today, redacted by today's rules."""
+        path = os.path.join(folder(), name)
+        queued = os.stat(path)
+        pieces = [self._filtered(line) for line in self.read(name).pieces.split(b"\n")]
+        self._write(name, [piece for piece in pieces if piece])
+        os.utime(path, (queued.st_atime, queued.st_mtime))  # the backlog is no younger for it
+
+    def _filtered(self, line: bytes) -> bytes | None:
+        piece, redactor = _json_object(line), self._policy.redactor
+        try:
+            if self._policy.excludes(piece["session"]):
+                return None
+            header = clean_header(piece["session"], redactor)
+            events = piece["events"] if self._policy.keeps_events else []
+            kept = [event for event in (clean_event(e, redactor) for e in events) if event]
+        except (KeyError, TypeError, AttributeError):
+            return None
+        return to_json({"session": header, "events": kept}).encode("utf-8", "replace") + b"\n"
+
+    def _write(self, name: str, pieces: list[bytes]) -> None:
+        body = b"".join(pieces)
+        label = {
+            "format": FORMAT,
+            "rules": self._policy.rules,
+            "policy": self._policy.mark,
+            "crc": zlib.crc32(body),
+        }
+        files.write_atomic(os.path.join(folder(), name), json.dumps(label).encode() + b"\n" + body)
+
+
+def _names(*suffixes: str) -> list[str]:
+    return [n for n in files.list_folder(folder()) if n.endswith(suffixes) and n[:10].isdigit()]
+
+
+def _json_object(line: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(line)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

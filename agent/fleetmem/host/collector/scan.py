@@ -1,0 +1,53 @@
+"""What would leave this machine: the collector's own path, into memory instead of the outbox."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from fleetmem.core.session import Event, Header, merge_event, merge_header
+from fleetmem.host.collector.collect import Collector, Problem, Progress
+from fleetmem.host.collector.policy import Policy
+from fleetmem.host.collector.state import State
+from fleetmem.host.settings import Settings
+
+
+class Scan:
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self._headers: dict[tuple[str, str], Header] = {}
+        self._events: dict[tuple[str, str], dict[str, Event]] = {}
+        state = State(":memory:")
+        self.problems: list[Problem] = Collector(state, Policy(settings), self).run(progress)
+        state.close()
+
+    def add(self, pieces: list[bytes]) -> str:
+        for piece in map(json.loads, pieces):
+            name = piece["session"]["agent"], piece["session"]["id"]
+            self._headers[name] = merge_header(self._headers.get(name, {}), piece["session"])
+            events = self._events.setdefault(name, {})
+            for event in piece["events"]:
+                known = events.get(event["key"])
+                events[event["key"]] = merge_event(known, event) if known else event
+        return "scan"
+
+    def sessions(self) -> Iterator[dict[str, Any]]:
+        """Oldest first, in the public form."""
+        for name in sorted(self._headers, key=lambda n: (self._headers[n]["started_at"] or "", n)):
+            events = sorted(self._events[name].values(), key=lambda event: event.get("order", 0))
+            yield public_form(self._headers[name], events)
+
+
+def public_form(header: Header, events: list[Event]) -> dict[str, Any]:
+    """A session as `scan --json` prints it: every field is there, null if it is unknown."""
+    session: dict[str, Any] = {field: header.get(field) for field in Header.__annotations__}
+    session["kind"] = session["kind"] or "main"
+    session["events"] = [{**_defaults(event), **event} for event in events]
+    return session
+
+
+def _defaults(event: Event) -> dict[str, Any]:
+    common = {"type": None, "at": None}
+    if event.get("type") == "command":
+        return {**common, "text": "", "failed": None, "exit_code": None, "error": None}
+    return common

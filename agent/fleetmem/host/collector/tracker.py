@@ -1,0 +1,115 @@
+"""Follows one session through a read, and works out what about it is new."""
+
+from __future__ import annotations
+
+import json
+from hashlib import blake2b
+from typing import Any
+
+from fleetmem.core import digests
+from fleetmem.core.session import Event, Header, merge_event, merge_header, shorten
+from fleetmem.host.collector.policy import Policy
+from fleetmem.host.collector.state import State
+
+# JSON is kept as UTF-8 rather than escaped, so the outbox can be read and searched.
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+_PREVIEW_TYPES = ("prompt", "task")
+
+
+class Tracker:
+    """Takes cleaned headers and events, and hands out pieces for the outbox.
+
+    A piece is a JSON line, `{"session": header, "events": [...]}`, with only the events that
+    changed. Its header leaves out a title or preview that was sent before.
+    """
+
+    def __init__(self, agent: str, session_id: str, state: State, policy: Policy) -> None:
+        self._agent, self._id = agent, session_id
+        self._state, self._policy = state, policy
+        self._facts = state.facts(agent, session_id)
+        self.header: Header = self._facts.get("header") or {"agent": agent, "id": session_id}
+        self._events: dict[str, Event] = {}
+        self._sent: dict[int, int] | None = None
+
+    def add_header(self, update: Header) -> None:
+        if update.get("steps") is not None:
+            self._facts["steps_stated"] = True
+        if "preview_key" in self._facts:
+            update["preview"] = None  # the first prompt beats what the store offers
+        self.header = merge_header(self.header, update)
+
+    def add_event(self, event: Event) -> None:
+        known = self._events.get(event["key"])
+        self._events[event["key"]] = merge_event(known, event) if known else event
+
+    def take_piece(self) -> bytes | None:
+        """What is new since the last piece. The state records it, for the caller to commit."""
+        events, self._events = self._events, {}
+        excluded = self._policy.excludes(self.header)
+        lines = [] if excluded or not events else self._changed(events)
+        header = self.header.copy()
+        facts: dict[str, Any] = {**self._facts, "header": self.header}
+        for field in ("title", "preview"):
+            text = self.header.pop(field, None)
+            digest = digests.of_value(text)
+            if text and facts.get(field) != digest:
+                facts[field] = digest
+            else:
+                header.pop(field, None)
+        changed = facts != self._state.facts(self._agent, self._id)
+        self._facts = facts
+        if changed:
+            self._state.save_facts(self._agent, self._id, facts)
+        if not self._policy.keeps_events:
+            lines = []
+        if excluded or not (changed or lines):
+            return None
+        return b'{"session":%s,"events":[%s]}\n' % (_utf8(to_json(header)), b",".join(lines))
+
+    def _changed(self, events: dict[str, Event]) -> list[bytes]:
+        if self._sent is None:
+            self._sent = self._state.sent(self._agent, self._id)
+        sent = self._sent
+        lines, marks, own = [], [], []
+        for key, event in events.items():
+            line = _utf8(to_json(event))
+            key_mark, content_mark = _mark(_utf8(key)), _mark(line)
+            previous = sent.get(key_mark)
+            if previous == content_mark or (previous is None and "type" not in event):
+                continue
+            sent[key_mark] = content_mark
+            marks += (key_mark, content_mark)
+            lines.append(line)
+            if not event.get("inherited"):
+                own.append(event)
+                self._facts["counted"] = self._facts.get("counted", 0) + (previous is None)
+        if marks:
+            self._state.add_sent(self._agent, self._id, marks)
+            self._summarize(own)
+        return lines
+
+    def _summarize(self, own: list[Event]) -> None:
+        times = [at for at in (event.get("at") for event in own) if at]
+        update: Header = {
+            "started_at": min(times, default=None),
+            "updated_at": max(times, default=None),
+        }
+        if not self._facts.get("steps_stated"):
+            update["steps"] = self._facts.get("counted", 0)
+        for event in own:
+            if event.get("type") in _PREVIEW_TYPES:
+                key = digests.of_value(event["key"])
+                if self._facts.setdefault("preview_key", key) == key:
+                    update["preview"] = shorten(event["text"])
+                break
+        self.header = merge_header(self.header, update)
+
+
+def _utf8(text: str) -> bytes:
+    # Ids are not redacted, so one may still hold a lone surrogate.
+    return text.encode("utf-8", "replace")
+
+
+def _mark(data: bytes) -> int:
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), "big")

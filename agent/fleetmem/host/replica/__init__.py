@@ -1,0 +1,1 @@
+"""This host's read-only copy of the shared vault, and its index."""

@@ -1,0 +1,119 @@
+"""The replica's files, with a record of what we put there, so that an edit can be told apart."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from fleetmem.core import digests, files, vault_paths
+from fleetmem.core.home import host_path
+from fleetmem.host.database import Database
+
+# Looking at every file of a very large replica would cost more than the rest of a sync.
+_AUDITED_PER_SYNC = 2500
+
+
+def root() -> str:
+    return host_path("replica")
+
+
+def set_aside_root() -> str:
+    return host_path("set-aside")
+
+
+class ReplicaStore(Database):
+    SCHEMA = """
+        CREATE TABLE files (
+            path TEXT PRIMARY KEY,
+            digest TEXT,    -- of what we wrote; null until the first write is recorded
+            stamp TEXT,     -- size and time of the file when it last had that digest
+            incoming TEXT   -- of what we are about to write, in case we die half-way
+        ) WITHOUT ROWID;
+    """
+
+    def __init__(self) -> None:
+        super().__init__(host_path("replica.db"))
+        self.set_aside: list[str] = []
+
+    def digest(self, path: str) -> str | None:
+        row = self.db.execute("SELECT digest FROM files WHERE path = ?", (path,)).fetchone()
+        return row[0] if row else None
+
+    def paths(self) -> set[str]:
+        return {path for (path,) in self.db.execute("SELECT path FROM files")}
+
+    def paths_on_disk(self) -> set[str]:
+        found = set()
+        for folder, _, names in os.walk(root()):
+            files.remove_temporaries(folder)
+            found |= {os.path.relpath(os.path.join(folder, name), root()) for name in names}
+        return {path for path in found if vault_paths.is_safe(path)}
+
+    def audit(self) -> list[str]:
+        """Files that are missing or no longer ours: all of Meta/, and the others in turn."""
+        query = "SELECT path, digest, stamp FROM files WHERE path > ? AND path < ? LIMIT ?"
+        start = self.get("audited_to") or ""
+        turn = self.db.execute(query, (start, "\U0010ffff", _AUDITED_PER_SYNC)).fetchall()
+        self.set("audited_to", turn[-1][0] if len(turn) == _AUDITED_PER_SYNC else "")
+        meta = self.db.execute(query, ("Meta/", "Meta0", -1)).fetchall()
+        prefix, wrong = root() + "/", set()
+        for path, digest, stamp in turn + meta:
+            if stamp is not None and _stamp(prefix + path) == stamp:
+                continue
+            data = files.read_bytes(prefix + path)
+            if data is not None and digests.of_bytes(data) == digest:
+                self._record(path, data)
+            else:
+                wrong.add(path)
+        return sorted(wrong)
+
+    def expect(self, contents: dict[str, bytes]) -> None:
+        for path, data in contents.items():
+            self._rescue_edit(path, digests.of_bytes(data))
+            self.db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
+            self.db.execute(
+                "UPDATE files SET incoming = ? WHERE path = ?", (digests.of_bytes(data), path)
+            )
+        self.commit()
+
+    def write(self, path: str, data: bytes) -> None:
+        files.write_atomic(_located(path), data, mode=0o400, durable=False)
+        self._record(path, data)
+
+    def remove(self, path: str) -> None:
+        self._rescue_edit(path, None)
+        files.remove(_located(path))
+        self.db.execute("DELETE FROM files WHERE path = ?", (path,))
+        folder = os.path.dirname(path)
+        with suppress(OSError):  # stops at the first folder that is not empty
+            while folder:
+                os.rmdir(_located(folder))
+                folder = os.path.dirname(folder)
+
+    def _record(self, path: str, data: bytes) -> None:
+        row = (path, digests.of_bytes(data), _stamp(_located(path)))
+        self.db.execute("REPLACE INTO files VALUES (?, ?, ?, NULL)", row)
+
+    def _rescue_edit(self, path: str, incoming: str | None) -> None:
+        data = files.read_bytes(_located(path))
+        if not data:
+            return
+        ours = self.db.execute("SELECT digest, incoming FROM files WHERE path = ?", (path,))
+        if digests.of_bytes(data) not in (incoming, *(ours.fetchone() or ())):
+            moment = time.strftime("%Y-%m-%d-%H%M%S-") + digests.of_bytes(data)[:6]
+            kept = os.path.join(set_aside_root(), moment, path)
+            files.write_atomic(kept, data)
+            self.set_aside.append(kept)
+
+
+def _located(path: str) -> str:
+    return os.path.join(root(), vault_paths.checked(path))
+
+
+def _stamp(file: str) -> str | None:
+    try:
+        stat = os.stat(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return f"{stat.st_size}:{stat.st_mtime_ns}"

@@ -1,0 +1,189 @@
+"""One sync: collect, push, wait for the vault, pull."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing
+from typing import Any
+
+from fleetmem.core import files
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import host_path
+from fleetmem.core.index import IndexDamaged, NoteIndex
+from fleetmem.host import database, enrolment, report, settings
+from fleetmem.host.collector.collect import Collector, Problem, Progress
+from fleetmem.host.collector.outbox import Outbox
+from fleetmem.host.collector.policy import Policy, blocked_secrets, set_blocked_secrets
+from fleetmem.host.collector.state import State
+from fleetmem.host.connection import Connection, connect
+from fleetmem.host.replica.pull import index_path, pull
+from fleetmem.host.replica.store import ReplicaStore
+
+# A new epoch or a damaged batch means reading everything again, and so another round.
+_MAX_ROUNDS = 3
+
+
+class Outcome:
+    """What a sync did. It is filled in as the sync goes, so it is worth showing after a failure."""
+
+    def __init__(self) -> None:
+        self.sessions: set[tuple[str, str]] = set()
+        self.forgotten: set[tuple[str, str]] = set()
+        self.notes_pulled = 0
+        self.problems: list[Problem] = []
+        self.warnings: list[str] = []
+
+
+def sync_lock() -> files.Lock:
+    return files.Lock(host_path("sync.lock"))
+
+
+def sync(outcome: Outcome, progress: Progress, coalesce: bool = False) -> None:
+    """Wait for a running sync to end, then run one.
+
+    With `coalesce`, return at once if another such request is already waiting: its run starts
+    after this call, so it will see whatever prompted this one.
+    """
+    aggregator = enrolment.load()
+    place_in_queue = files.Lock(host_path("sync-queue.lock"))
+    if coalesce and not place_in_queue.acquire(wait=False):
+        return
+    with sync_lock():
+        place_in_queue.release()
+        try:
+            _sync_with_repair(aggregator, outcome, progress)
+        except (FleetmemError, OSError, sqlite3.Error) as error:
+            report.record_failure(error, outcome.problems)
+            raise
+
+
+def apply_settings() -> None:
+    """Filter the outbox now, rather than at the next sync."""
+    with sync_lock():
+        Outbox(Policy(settings.load())).apply_policy()
+
+
+def _sync_with_repair(
+    aggregator: enrolment.Enrolment, outcome: Outcome, progress: Progress
+) -> None:
+    try:
+        _Sync(aggregator, outcome, progress).run()
+    except (sqlite3.DatabaseError, IndexDamaged) as error:
+        if isinstance(error, sqlite3.DatabaseError) and not database.is_damage(error):
+            raise
+        outcome.warnings.append(f"This host's own records were damaged ({error}) and are rebuilt.")
+        for path in (host_path("collector.db"), host_path("replica.db"), index_path()):
+            database.discard(path)
+        _Sync(aggregator, outcome, progress).run()
+
+
+class _Sync:
+    def __init__(
+        self, aggregator: enrolment.Enrolment, outcome: Outcome, progress: Progress
+    ) -> None:
+        self._aggregator, self._outcome, self._progress = aggregator, outcome, progress
+
+    def run(self) -> None:
+        with closing(State(host_path("collector.db"))) as state:
+            for _ in range(_MAX_ROUNDS):
+                if self._round(state):
+                    return
+        raise FleetmemError("The aggregator keeps changing during this sync.", "Sync again.")
+
+    def _round(self, state: State) -> bool:
+        """False if everything has to be read again first."""
+        policy = Policy(settings.load())
+        outbox = Outbox(policy)
+        if state.get("policy") != policy.mark or not state.queued() <= set(outbox.waiting()):
+            outbox.apply_policy()
+            state.read_everything_again()
+            state.set("policy", policy.mark)
+        disk_fault = self._collect(state, policy, outbox)
+        with connect(self._aggregator) as connection:
+            if not self._agrees(connection.welcome, state):
+                return False
+            if not self._push(connection, state, outbox):
+                return False
+            if disk_fault:
+                raise disk_fault
+            self._publish(connection)
+            self._pull(connection)
+            report.record_success(connection.welcome, self._outcome.problems)
+            connection.ask("report", report=report.current())
+        return True
+
+    def _collect(self, state: State, policy: Policy, outbox: Outbox) -> Exception | None:
+        """A fault is returned, not raised: on a full disk, pushing is what makes room."""
+        try:
+            self._outcome.problems = Collector(state, policy, outbox).run(self._progress)
+        except (OSError, sqlite3.OperationalError) as fault:
+            state.db.rollback()
+            return fault
+        return None
+
+    def _agrees(self, welcome: dict[str, Any], state: State) -> bool:
+        """Whether the aggregator holds all that it acknowledged, and has no new secrets to block."""
+        agrees = True
+        if sorted(welcome["blocked"]) != blocked_secrets():
+            set_blocked_secrets(welcome["blocked"])
+            agrees = False
+        # A store put back by hand keeps its epoch, but has received fewer batches than we sent.
+        went_back = welcome["received"] < (state.get("received") or 0)
+        if state.get("epoch") not in (None, welcome["epoch"]) or went_back:
+            self._outcome.warnings.append(
+                "The aggregator's store is new or restored; sending again."
+            )
+            state.read_everything_again()
+            agrees = False
+        state.set("epoch", welcome["epoch"])
+        state.set("received", welcome["received"])
+        state.commit()
+        return agrees
+
+    def _push(self, connection: Connection, state: State, outbox: Outbox) -> bool:
+        names = outbox.waiting()
+        for done, name in enumerate(names):
+            self._progress("Sending batches", done, len(names))
+            batch = outbox.read(name)
+            if not batch.is_whole:
+                self._outcome.warnings.append(
+                    f"The outbox's batch {name} was damaged; reading again."
+                )
+                state.read_everything_again()
+                state.commit()
+                for damaged in names[done:]:
+                    outbox.rewrite(damaged)
+                return False
+            ack, _ = connection.ask("push", batch.pieces, rules=batch.label["rules"])
+            if ack["refused"]:
+                lines = batch.pieces.split(b"\n")
+                outbox.set_aside(name, [lines[number] + b"\n" for number, _ in ack["refused"]])
+                self._outcome.warnings.append(
+                    f"The aggregator refused {len(ack['refused'])} record(s) "
+                    f"({ack['refused'][0][1]}). They are kept in {host_path('outbox')}."
+                )
+            self._outcome.sessions.update(map(tuple, ack["stored"]))
+            self._outcome.forgotten.update(map(tuple, ack["forgotten"]))
+            state.mark_delivered(name)
+            state.set("received", ack["received"])
+            state.commit()
+            outbox.drop(name)
+        return True
+
+    def _publish(self, connection: Connection) -> None:
+        reply, _ = connection.ask("publish", first=True)
+        total = reply["left"]
+        while reply["left"]:
+            self._progress("Writing the vault", max(total - reply["left"], 0), total)
+            reply, _ = connection.ask("publish", first=False)
+
+    def _pull(self, connection: Connection) -> None:
+        with closing(ReplicaStore()) as store, NoteIndex(index_path()) as index:
+            try:
+                self._outcome.notes_pulled += pull(connection, store, index, self._progress)
+            finally:
+                self._outcome.warnings += [
+                    f"A note in the replica was edited here. The edit is kept in {path}; "
+                    "make it in the vault instead."
+                    for path in store.set_aside
+                ]
