@@ -7,6 +7,7 @@ import os
 import stat
 
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.files import staged
 from fleetmem.host.integrations.edits.syntax import syntax_error
 
 
@@ -37,40 +38,33 @@ def missing_folders(path: str) -> list[str]:
     return missing
 
 
-def replace(path: str, old: str | None, new: str | None, new_file_mode: int = 0o666) -> None:
+def replace(path: str, old: str | None, new: str | None, new_file_mode: int = 0o644) -> None:
     """Turn `old` into `new` atomically; None is an absent file. `path` is not a symlink."""
-    temporary = os.path.join(os.path.dirname(path), f".fleetmem-{os.getpid()}.tmp")
     try:
-        if old is not None and not os.stat(path).st_mode & 0o222:
+        like = None if old is None else os.stat(path)
+        if like and not like.st_mode & 0o222:
             raise PermissionError(0, "it is read-only")
-        if new is not None:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            _write(temporary, new, None if old is None else os.stat(path), new_file_mode)
-        if read_text(path) != old:
-            raise FleetmemError(
-                f"{path} changed while it was being edited.", "Run the command again."
-            )
         if new is None:
+            _check_unchanged(path, old)
             os.unlink(path)
-        else:
+            return
+        folder = os.path.dirname(path)
+        os.makedirs(folder, exist_ok=True)
+        temporary = os.path.join(folder, f".fleetmem-{os.getpid()}.tmp")
+        with staged(temporary, new.encode(), 0o600 if like else new_file_mode):
+            if like:
+                with contextlib.suppress(PermissionError):
+                    os.chown(temporary, like.st_uid, like.st_gid)
+                os.chmod(temporary, stat.S_IMODE(like.st_mode))
+            _check_unchanged(path, old)
             os.replace(temporary, path)
     except OSError as error:
         raise FleetmemError(
             f"{path} cannot be written: {error.strerror}.",
             "Make it and its folder writable, then run the command again.",
         ) from error
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
 
 
-def _write(path: str, text: str, like: os.stat_result | None, mode: int) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else mode)
-    with open(descriptor, "wb") as file:
-        if like:
-            with contextlib.suppress(PermissionError):
-                os.fchown(descriptor, like.st_uid, like.st_gid)
-            os.fchmod(descriptor, stat.S_IMODE(like.st_mode))
-        file.write(text.encode())
-        file.flush()
-        os.fsync(descriptor)
+def _check_unchanged(path: str, old: str | None) -> None:
+    if read_text(path) != old:
+        raise FleetmemError(f"{path} changed while it was being edited.", "Run the command again.")

@@ -79,8 +79,7 @@ class Plan:
         if current is None:
             return
         # An edited hook or server entry goes all the same: the program that it calls is going.
-        calls_us = piece.role in ("hooks", "mcp") and _calls_fleetmem(current)
-        if current != piece.content and not calls_us:
+        if current != piece.content and not (self._recorded and _calls_fleetmem(current, piece)):
             self.kept.append(f"{_name(piece)} is not as fleetmem wrote it, so it was not removed.")
             return
         memo = self.memos.setdefault(piece.path, {})
@@ -97,11 +96,13 @@ def _is_ours(current: Any, piece: Piece, written: list[Piece]) -> bool:
     if written:
         return any(current == earlier.content for earlier in written)
     # With no record, it is from a fleetmem in another place, or from before the ledger was lost.
-    return piece.role in ("hooks", "mcp") and _calls_fleetmem(current)
+    same_shape = not isinstance(current, dict) or set(current) == set(piece.content)
+    return same_shape and _calls_fleetmem(current, piece)
 
 
-def _calls_fleetmem(content: Any) -> bool:
-    return bool(re.search(r"fleetmem\\?['\" ]", str(content)))
+def _calls_fleetmem(current: Any, piece: Piece) -> bool:
+    call = {"hooks": r"\bhook\b", "mcp": "--agent"}.get(piece.role)
+    return bool(call and re.search(rf"(?s)fleetmem.*{call}", str(current)))
 
 
 def _name(piece: Piece) -> str:

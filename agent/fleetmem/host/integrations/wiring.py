@@ -129,6 +129,9 @@ def _install(agent: str, setup: Setup, ledger: Ledger, dry_run: bool) -> Outcome
         findings = INTEGRATIONS[agent].examine(setup)
     except FleetmemError as error:  # in a file that we do not edit
         findings = Findings(steps=(str(error),))
+    if setup.workspace and plan.changes():
+        trust = f"If {agent} asks whether to trust {setup.workspace} or its MCP server, agree."
+        findings = findings._replace(steps=(*findings.steps, trust))
     return Outcome(agent, tuple(plan.changes()), tuple(plan.kept), findings)
 
 
@@ -144,7 +147,7 @@ def _carry_out(
     try:
         for path, text in changes.items():
             ledger.folders.update(disk.missing_folders(path))
-            disk.replace(path, plan.before[path], text, 0o600 if path in private else 0o666)
+            disk.replace(path, plan.before[path], text, 0o600 if path in private else 0o644)
             done.append(path)
         ledger.memos = plan.memos
         if wired:

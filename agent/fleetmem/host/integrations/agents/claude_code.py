@@ -39,7 +39,7 @@ def examine(setup: Setup) -> Findings:
     paths = _settings_files(setup)
     days: float = 30
     others: tuple[str, ...] = ()
-    steps = []
+    steps: tuple[str, ...] = ()
     for path in paths:
         settings = common.read_json(path)
         if isinstance(settings.get("cleanupPeriodDays"), (int, float)):
@@ -47,10 +47,9 @@ def examine(setup: Setup) -> Findings:
         plugins = settings.get("enabledPlugins")
         enabled = [name for name in plugins if plugins[name]] if isinstance(plugins, dict) else []
         others += common.memory_tools(path, common.hook_commands(settings.get("hooks")) + enabled)
-        if settings.get("disableAllHooks") is True:
-            steps.append(f'Remove "disableAllHooks" from {path}: no hook runs while it is set.')
+        steps += common.hooks_switched_off(path, settings)
     retention = Retention(days, f'Set "cleanupPeriodDays": 3650 in {paths[0]}.')
-    return Findings(None, retention, others, tuple(steps))
+    return Findings(None, retention, others, steps)
 
 
 def _user_folder(environ: Mapping[str, str]) -> str:

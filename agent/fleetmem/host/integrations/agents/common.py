@@ -82,6 +82,12 @@ def read_json(path: str, syntax: str = "json") -> dict[str, Any]:
     return dict(parsed.root.value)
 
 
+def hooks_switched_off(path: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
+    if settings.get("disableAllHooks") is not True:
+        return ()
+    return (f'Remove "disableAllHooks" from {path}: no hook runs while it is set.',)
+
+
 def names_in(directory: str) -> list[str]:
     try:
         return sorted(os.listdir(directory))

@@ -38,7 +38,9 @@ def examine(setup: Setup) -> Findings:
         if name.endswith(".json"):
             commands = common.hook_commands(common.read_json(f"{folder}/{name}", "jsonc"))
             others += common.memory_tools(f"{folder}/{name}", commands)
-    return Findings(other_memory_hooks=others)
+    path = f"{_user_folder(setup.environ)}/settings.json"
+    steps = common.hooks_switched_off(path, common.read_json(path, "jsonc"))
+    return Findings(other_memory_hooks=others, steps=steps)
 
 
 def _handler(setup: Setup, event: str) -> dict[str, Any]:

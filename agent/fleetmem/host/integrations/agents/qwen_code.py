@@ -38,11 +38,8 @@ def pieces(setup: Setup) -> list[Piece]:
 def examine(setup: Setup) -> Findings:
     path = f"{_root(setup)}/settings.json"
     settings = common.read_json(path, _SYNTAX)
-    steps = []
-    if settings.get("disableAllHooks") is True:
-        steps.append(f'Remove "disableAllHooks" from {path}: no hook runs while it is set.')
     others = common.memory_tools(path, common.hook_commands(settings.get("hooks")))
-    return Findings(other_memory_hooks=others, steps=tuple(steps))
+    return Findings(other_memory_hooks=others, steps=common.hooks_switched_off(path, settings))
 
 
 def _user_folder(environ: Mapping[str, str]) -> str:

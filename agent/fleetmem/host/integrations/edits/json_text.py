@@ -107,7 +107,7 @@ class Document:
         )
         start = len(text[: node.start].rstrip())
         rest_of_line = text[node.end :].split("\n", 1)[0]
-        if self._bare[start - 1] != text[start - 1] and rest_of_line.strip(" \t\r,"):
+        if rest_of_line.strip(" \t\r,") and self._in_line_comment(start - 1):
             start = node.start  # joining the lines would put what follows into a comment
         if own_comma:
             return text[:start] + text[node.end : comma] + text[comma + 1 :]
@@ -128,6 +128,10 @@ class Document:
             children.append(Node(step, start, position, end, value))
             position = self._skip_gap(end)
         return children
+
+    def _in_line_comment(self, position: int) -> bool:
+        comments = (match for match in _COMMENT.finditer(self.text) if match[0].startswith("//"))
+        return any(match.start() <= position < match.end() for match in comments)
 
     def _skip_gap(self, position: int) -> int:
         gap = _GAP.match(self._strict, position)

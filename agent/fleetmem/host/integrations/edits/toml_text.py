@@ -12,13 +12,16 @@ _SPACE = re.compile(r"[ \t]*")
 _GAP = re.compile(r"(?:[\s\ufeff]|#[^\n]*)*")
 _LINE_END = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r?\n|\Z)")
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_VALID_ESCAPE = r'\\(?:[btnfre"\\]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})'
 _STRING = re.compile(
-    r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*"{3,5}|'
-    r"'''[\s\S]*?'{3,5}|"
-    r'"(?:[^"\\\n]|\\.)*"|'
-    r"'[^'\n]*'"
+    rf'"""(?:[^"\\]|{_VALID_ESCAPE}|\\\s|"(?!""))*"{{3,5}}|"(?:[^"\\\n]|{_VALID_ESCAPE})*"'
+    r"|'{3}[\s\S]*?'{3,5}|'[^'\n]*'"
 )
-_SCALAR = re.compile(r"true|false|[+-]?(?:inf|nan|\d(?:[\w:.+-]| (?=\d\d:))*)")
+_SCALAR = re.compile(
+    r"true|false|0x[0-9a-fA-F_]+|0[ob][0-7_]+"
+    r"|\d\d(?:\d\d-\d\d-|:)(?:[\d:.TtZz+-]| (?=\d\d:))+"
+    r"|[+-]?(?:inf|nan|\d[\d_]*(?:\.[\d_]+)?(?:[eE][+-]?[\d_]+)?)"
+)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))")
 _ESCAPED = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r"}
 
@@ -44,21 +47,21 @@ class _Reader:
     def statements(self) -> list[Statement]:
         found = []
         table: tuple[str, ...] = ()
-        defined: set[tuple[str, ...]] = set()
+        defined: dict[tuple[str, ...], Any] = {}
         self._take(_GAP)
         while (start := self.position) < len(self.text):
             value = None
             if self._skip("[["):
                 keys = table = self._keys("]]")
-                defined = {known for known in defined if known[: len(keys)] != keys}
+                defined = {k: v for k, v in defined.items() if k[: len(keys)] != keys}
             elif self._skip("["):
                 keys = table = self._keys("]")
             else:
                 keys = table + self._keys("=")
                 value = self._value()
-            if keys in defined:
+            if keys in defined or any(defined.get(keys[:n]) is not None for n in range(len(keys))):
                 raise syntax_error(self.path, self.text, start, "this key is defined twice")
-            defined.add(keys)
+            defined[keys] = value
             if self._take(_LINE_END) is None:
                 raise self._error("the end of the line")
             found.append(Statement(keys, table, start, self.position, value))

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process"
 
 const PROGRAM = "{program}"
-const DEADLINE_MS = 1800
+const DEADLINE_MS = 3000
 
 // Resolves to the text for the model, or to "".
 function ask(event, payload) {

@@ -1,0 +1,81 @@
+"""Download the real agent programs for the tests: `python -m tests.fleet.agents.prepare`.
+
+Packages come from whichever registries npm and micromamba are set up to use.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.fleet.lab.cache import cache_folder
+
+PACKAGES = {
+    "@anthropic-ai/claude-code": "2.1.358",
+    "@openai/codex": "0.177.3",
+    "@google/gemini-cli": "0.72.0",
+    "opencode-ai": "1.19.5",
+    "@qwen-code/qwen-code": "0.24.4",
+    "@github/copilot": "1.0.102",
+}
+NODE_MAJOR = 24
+
+
+def folder():
+    return cache_folder() / "agents"
+
+
+def node_folder():
+    return folder() / "node" / "bin"
+
+
+def is_prepared():
+    stamp = folder() / "prepared.json"
+    return stamp.exists() and stamp.read_text() == _stamp() and (node_folder() / "node").exists()
+
+
+def prepare():
+    if is_prepared():
+        return
+    folder().mkdir(parents=True, exist_ok=True)
+    (folder() / "prepared.json").unlink(missing_ok=True)
+    if not _is_recent(node_folder() / "node"):
+        _provide_node()
+    (folder() / "package.json").write_text(json.dumps({"private": True, "dependencies": PACKAGES}))
+    subprocess.run(
+        ["npm", "install", "--no-audit", "--no-fund", "--no-package-lock"],
+        cwd=folder(),
+        env={**os.environ, "PATH": f"{node_folder()}:{os.environ['PATH']}"},
+        check=True,
+    )
+    (folder() / "prepared.json").write_text(_stamp())
+
+
+def _stamp():
+    return json.dumps({**PACKAGES, "node": NODE_MAJOR})
+
+
+def _is_recent(node):
+    if not node or not os.path.exists(node):
+        return False
+    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
+    return version.startswith("v") and int(version[1:].split(".")[0]) >= NODE_MAJOR
+
+
+def _provide_node():
+    shutil.rmtree(node_folder().parent, ignore_errors=True)
+    if _is_recent(node := shutil.which("node")):
+        node_folder().mkdir(parents=True)
+        (node_folder() / "node").symlink_to(node)
+    elif shutil.which("micromamba"):
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", node_folder().parent]
+        source = ["--override-channels", "--channel", "conda-forge", f"nodejs={NODE_MAJOR}"]
+        subprocess.run(create + source, check=True)
+    else:
+        sys.exit(f"The agents need Node {NODE_MAJOR} or later. Install it, or install micromamba.")
+
+
+if __name__ == "__main__":
+    prepare()
+    print(f"The agent programs are in {folder()}")

@@ -1,0 +1,141 @@
+"""How to run each real program once, without questions, against the scripted model."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from fleetmem.host.integrations.edits.json_pieces import document
+
+KEY = "dummy-key"
+
+
+class Turn(NamedTuple):
+    url: str
+    prompt: str
+    home: Path
+    cwd: str
+    scratch: Path
+
+
+class Launch(NamedTuple):
+    arguments: list  # the first names a program in the npm folder
+    environ: dict
+    shell_tool: str
+    command_argument: str = "command"
+    stdin: str = ""
+
+
+def _write(path, settings):
+    path.write_text(json.dumps(settings))
+    return str(path)
+
+
+def _add_missing(path, settings):
+    """For a program that takes its sign-in only from a file that `install` edits too."""
+    path.parent.mkdir(exist_ok=True)
+    for key, value in settings.items():
+        parsed = document(str(path), path.read_text() if path.exists() else "", "jsonc")
+        if key not in parsed.root.value:
+            path.write_text(parsed.append(parsed.root, key, value))
+
+
+def claude_code(turn):
+    environ = {
+        "ANTHROPIC_BASE_URL": turn.url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+    return Launch(["claude", "-p", "--allowedTools", "Bash"], environ, "Bash", stdin=turn.prompt)
+
+
+def codex(turn):
+    provider = f'{{name="scripted", base_url="{turn.url}/v1", env_key="KEY", wire_api="responses"}}'
+    settings = [
+        'model_provider="scripted"',
+        f"model_providers.scripted={provider}",
+        'model="gpt-5.5"',
+        'sandbox_mode="danger-full-access"',
+        'approval_policy="never"',
+        "check_for_update_on_startup=false",
+        "analytics.enabled=false",
+        "features.plugins=false",
+        "features.apps=false",
+    ]
+    flags = [word for setting in settings for word in ("-c", setting)]
+    arguments = ["codex", "exec", "--skip-git-repo-check", *flags, turn.prompt]
+    return Launch(arguments, {"KEY": KEY}, "exec_command", "cmd")
+
+
+def gemini_cli(turn):
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
+    _add_missing(turn.home / ".gemini" / "settings.json", settings)
+    environ = {
+        "GEMINI_API_KEY": KEY,
+        "GOOGLE_GEMINI_BASE_URL": turn.url,
+        "GEMINI_CLI_TRUSTED_FOLDERS_PATH": _write(
+            turn.scratch / "trusted.json", {turn.cwd: "TRUST_FOLDER"}
+        ),
+    }
+    return Launch(["gemini", "--yolo", "-p", turn.prompt], environ, "run_shell_command")
+
+
+def opencode(turn):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{turn.url}/v1", "apiKey": KEY},
+        "models": {"one": {"limit": {"context": 200_000, "output": 8_000}}},
+    }
+    settings = {
+        "model": "scripted/one",
+        "small_model": "scripted/one",
+        "enabled_providers": ["scripted"],
+        "provider": {"scripted": provider},
+    }
+    environ = {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        # It fetches a library for plugins, and would retry for a minute.
+        "npm_config_offline": "true",
+    }
+    return Launch(["opencode", "run"], environ, "bash", stdin=turn.prompt)
+
+
+def qwen_code(turn):
+    settings = {
+        "security": {"auth": {"selectedType": "openai"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False},
+        "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
+    }
+    environ = {
+        "OPENAI_BASE_URL": f"{turn.url}/v1",
+        "OPENAI_API_KEY": KEY,
+        "OPENAI_MODEL": "scripted",
+        "QWEN_CODE_SYSTEM_SETTINGS_PATH": _write(turn.scratch / "settings.json", settings),
+    }
+    return Launch(["qwen", "--yolo", "-p", turn.prompt], environ, "run_shell_command")
+
+
+def copilot_cli(turn):
+    environ = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": f"{turn.url}/v1",
+        "COPILOT_PROVIDER_API_KEY": KEY,
+        "COPILOT_MODEL": "scripted",
+    }
+    return Launch(["copilot", "--allow-all-tools", "-p", turn.prompt], environ, "bash")
+
+
+LAUNCHERS = {
+    "claude-code": claude_code,
+    "codex": codex,
+    "gemini-cli": gemini_cli,
+    "opencode": opencode,
+    "qwen-code": qwen_code,
+    "copilot-cli": copilot_cli,
+}
