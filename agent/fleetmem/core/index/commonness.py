@@ -8,6 +8,7 @@ from __future__ import annotations
 
 EVERYDAY_WEIGHT = 0.2
 COMMON_WEIGHT = 0.5
+ORDINARY_WEIGHT = 0.7
 
 # Words of any request, whatever it is about.
 _EVERYDAY = """
@@ -28,7 +29,7 @@ provide put question quick read ready real reason recent remember remind remove 
 run same say second see seem send sense set seven several short show side similar simple single six
 skip slow small soon sorry sort sound specific start stay step stop stuff suggest suppose sure take
 talk tell ten thing think third three time today together tomorrow tonight top total try turn twice
-two under understand unless up update use useful usual wait walk want way week weird well whole
+two under understand unless update use useful usual wait walk want way week weird well whole
 wonder word work worth write wrong year yesterday
 """
 # Words with a subject, but one that comes up all the time.
@@ -86,6 +87,153 @@ util utility valid validate validation value variable various verify version vid
 visit wall warn warning watch water web website wednesday weekend weekly weight white wide width win
 window wire worker workflow world wrap wrapper yaml zero
 """
+# The rest of ordinary English. What is in none of the lists is taken for a name or a term of art.
+_ORDINARY = """
+ability abort absolute abstract abuse accident accurate achieve acknowledge acquire activate
+activity adapt adapter addition admin administrator admit adopt adult advance advantage advertise
+advise afford afternoon aggregate aim airport alarm album alert alias alive allocate allocation
+alpha alphabet alter ambiguous analyse analyze anchor ancient angle angry animal animate animation
+announce annoy annual anonymous apart apartment apologize apple appointment appreciate appropriate
+approve approximate april architecture archive arithmetic arm army arrange arrow art artifact artist
+aspect assemble assembly assess asset assist assistant associate asynchronous atomic attack
+attention attic audience audio audit august authenticate authentication authority authorization
+authorize automate automation autumn aware axis baby backend backlog backup backward badge bag bake
+ball ban band bandwidth bank banner bare barrier baseline basement basket bath bathroom battery
+battle bay beach beam bear beat beautiful bed bedroom beer beginner behave bell belong belt bench
+benchmark bend benefit beta bias bicycle bike bill bind bird birth birthday bite blade blame blend
+blind blink blob blog blood blow blur boat boil bold bone bonus bookmark boost boot border boring
+borrow boss bother bottle bottleneck bounce boundary bowl boy brace bracket brain brand bread
+breakfast breakpoint breath brick bridge brief bright broad broadcast brother brown browse brush
+bubble bucket budget bulb bulk bullet bunch burn burst bus butter bypass cabinet cable cake calendar
+calm camera camp campaign candidate canvas cap capability capable capacity capital caption career
+carpet cart cascade cash cast casual cat catalog ceiling cell central centre century certificate
+chair challenge charge chase chat cheat checkbox checklist checkout cheese chicken chief chip chunk
+church circle circuit circular cite claim clarify classic classify clever climate climb clip
+clipboard clock cloth cloud club clue cluster coach coast coat coffee coin collapse colleague
+college collide collision colon combination comfort comma commercial communicate community compact
+comparison compatible compete competition complain complexity complicated comply compose composition
+compound comprehension compress compression compromise concatenate concern concise conclude concrete
+concurrency concurrent conditional conference confidence confuse consequence conserve consist
+consistent constraint construct consult consume consumer contact container continuous contract
+contrast contribute controller convenient conversation conversion convince cook cookie coordinate
+corner corporate correspond corrupt counter court coverage crack craft crawl crazy cream credential
+credit crew crime criteria critical crop crowd cry cube culture cup curious currency cursor curve
+dad damage dance danger dangerous dash dashboard database dataset daughter deadline deadlock debate
+debt decade december decimal decision deck decline decode decorate decorator decrease dedicated
+defeat defend defer degrade degree delegate deliver delivery delta demand demonstrate dense deny
+department deployment depth derive descend desert deserve desire desk desktop destination destroy
+destructive detach determine diagnose diagram diet differ difficult dig digest digit digital
+dimension dinner direction dirty disagree disappear disaster discard disconnect discount discover
+discovery discuss discussion disease dish disk dismiss dispatch distance distinct distinguish
+distribute distribution divide division dock doctor dog dollar domain dot doubt downstairs
+downstream downtime drag drain drawer dream dress drift drill drink drive driver dropdown dual dummy
+dump duration dust duty eager ear earn earth ease east echo economy edge edition editor education
+effective efficient effort egg elapse elect electric electricity elegant eliminate embed emergency
+emit emoji emotion emphasis employ employee emulate encounter encourage encrypt encryption enemy
+energy enforce engage engineer enhance enjoy enterprise entity equation equipment equivalent erase
+essay essential establish estimate euro evaluate eventually evidence exam examine exceed excellent
+exchange excite exclude exclusive excuse execution exercise exhaust expense experiment expert expire
+expiry explanation explicit explode exploit explore exponential eye fabric facility factor factory
+fade fake fallback familiar famous fan fancy farm fashion fat fatal father fault favorite favourite
+fear february fee feedback female fence fiction fight film finance financial finger fingerprint fire
+firm fish fixture flaky flash flatten flavor flaw fleet flexible flight flip flood floor flower
+flush fly fold forbid forecast foreign forest forever fork formal formula fortune forum foundation
+fraction fragile fragment freedom freeze frequency frequent fridge frontend fruit fuel fun
+functional fund funny furniture fuse fuzzy gain gallery garage garbage garden gas gate gateway
+gather gauge gear gender generation genre gentle genuine geometry gesture ghost giant gift girl
+glance glass glitch glob glue gold govern government grab grace grade gradient gradual grain grammar
+grand grant graphic grass gravity gray grey grocery gross ground growth guarantee guard guest
+guideline guitar gun guy habit hack hair hall hallway halt hammer handler handshake hardware harm
+hat hate headline health healthy heap heart heartbeat heat hero hierarchy highlight hill hint hire
+hobby hole holiday honest hop horizontal horse hospital hotel hourly household hover hub hungry hunt
+hurry hurt husband hybrid ice ideal identical identifier identify identity idiom idle illegal
+illustrate imagine immediate immutable impact implicit imply impose impossible impress inch incident
+income incoming incomplete incorrect increment incremental independent indicate indicator individual
+indoor industry infer infinite influence inform infrastructure ingredient inheritance initialize
+inject injection injury ink inner inspect inspire installation instant instruct instruction
+instrument insurance intact integrate integrity intend intent interact interactive intercept
+interest interfere intermediate intermittent internet interpret interpreter interrupt intersect
+interval interview introduce invent inventory inverse invert invest investigate invisible invite
+invoice invoke involve iron island isolate iteration iterator jacket jail jam january jar joke
+journal journey joy judge juice july june junk justify kernel keyboard keyword kick king kit kitchen
+knee knife knock knowledge lab lack ladder lady lag lake lambda lamp landscape lane laptop laser
+latency laugh laundry law lawn lay lazy leader leaf league leak lean leap lease leather lecture leg
+legacy legal legend lend lens lesson liberal licence license lid lie lifecycle lifetime lightweight
+linear linter lip liquid listener literature login logo logout lonely lookup loose loss loud love
+luck lunch macro mad magazine magic mail mailbox maintain maintenance male malformed manager
+mandatory manifest manipulate manner manufacturer march marker market marry mask mass massive
+material math matrix mature meal meaning meat mechanism media median medical medicine medium meeting
+melt mental mesh mess metadata metal meter metric microphone middleware midnight mild mile military
+milk million mirror mismatch mistake mobile moderate modular mom monitor mood moon mother motion
+motor mount mountain mouse mouth movement movie multiply museum mutable mutate mute mutual mystery
+nail naive namespace narrow nation natural nature navigate navigation neat necessary neck negative
+negotiate neighbor neighbour nerve net neutral news newsletter noise noisy noon normalize north nose
+notation notebook notification notify noun novel november numeric nurse obey objective obscure
+observe obsolete obtain obvious occasion occupy occur ocean october odd official offline oil omit
+ongoing online opaque operate opinion opponent opportunity oppose opposite optimal optimization
+orange orbit ordinary organization organize orient origin orphan outage outcome outdated outdoor
+outer outgoing outlet outline oven overall overhead overlap overlay overload overnight overwrite owe
+owner ownership pace pack packet pagination pain paint palette pan pane panic parenthesis parity
+park partial participate particle particular partition partner party passage passenger passive
+password patient pause peace peak peer pen penalty pencil pending percent percentage perform period
+periodic permanent permission permit persist persistent personal perspective pet phase philosophy
+photo phrase physical physics piano pie pile pilot ping pink pipeline pitch pivot pixel pizza
+placeholder plane planet plant plastic plate platform playback player playlist pleasant plenty plot
+plug plugin plural pocket poem poetry pole police polish polite political poll pool poor pop popular
+populate population popup port portable portal portion portrait pose positive postpone pot potential
+pound pour powerful practical praise precede precise precision predicate predict preference premium
+prerequisite presence presentation preserve preset president pressure pretend pride prime primitive
+principal principle printer prior priority prison privacy privilege prize probability probe
+procedure processor producer professional profit programming prohibit promote prone proof propagate
+proportion proposal propose protect protection protocol prototype proud prove provider provision
+proxy prune publisher pulse pump punch punctuation purchase pure purge purple puzzle qualify quality
+quantity quarter queen quiet quit quiz quota race rack radio radius rail rain rank rapid rare ratio
+rational ray reaction readable reader reality realize realm rear reasonable reboot recall receipt
+receiver reception recipe recipient recognize recommend reconnect recover recovery recreate
+rectangle recursion recycle redirect redo redundant refer refine reflect refund refuse regard
+regenerate region registration registry regression regret regulation reinstall relation relationship
+relax relay relevant reliable relief religion rely remark removal renew rent reorder repair
+replacement replay replica replicate represent reproduce reputation requirement rescue research
+resemble reserve resident resist resize resolution respect responsible responsive restaurant restore
+restrict resume retail retain retention retire retrieve reuse reveal revenue revise revision revoke
+reward rhythm rice rich ride ring rip rise river road robot robust rock rollback roof rope rotate
+rotation rough router routine royal rub rubber rude rug ruin rush sad safety sail salad salary sale
+salt sand sandbox sane sanitize satisfy sauce scalar scan scanner scare scatter scenario scene
+scheduler scheme science scrape scratch screenshot screw sea seal season seat secondary secret
+sector seed seek segment selection selector sell semantic semicolon senior sensitive sensor sentence
+separator september sequential serial serialise serialize series serious settle severe severity
+shade shadow shake shallow shame sharp shed sheet shelf shield shine shirt shock shoe shoot shop
+shortcut shorten shot shoulder shout shower shrink shuffle shut shutdown sibling sick sidebar sight
+significant silence silent silly silver simplify simulate simultaneous sing sink sister situation
+skeleton sketch skill skin sky slash slide slider slight slip slope slot slug smell smile smoke
+smooth snake snap snapshot snow social society sock socket soft soil solar soldier solid son song
+soul soup south span spare sparse spawn speaker species specification specify spectrum speech sphere
+spike spin spinner spirit splash spoil sport spot spread spreadsheet spring sprint square squash
+squeeze staff stair stale stall stamp star startup starve station statistic steady steal steam steel
+steer stem stick sticky stock stomach stone storage storm stove strange stranger street strength
+stress stretch strike stripe stroke struggle stub student studio study stupid subject subscribe
+subscription subsequent subset substitute subtitle subtle subtract succeed sudden suffer sufficient
+suffix sugar suggestion suit summer sun sunrise sunset super supply suppress surface surprise
+surround survey survive suspect suspend suspicious swallow sweep sweet swim swing swipe synchronize
+synchronous tablet tackle tail talent tall tank tap tape taste tax tea teach teacher tear technical
+technique technology teeth telephone television temperature tenant tend tension terminate terrible
+territory texture theater theory thick thin thirty thousand threat threshold throat throttle
+throughput thumb thumbnail tick tidy tie tier tight tile timeline timer tip tire tired toast toilet
+tolerate tomato tone tongue toolbar tooltip tooth torch tough tour towel tower town toy trade
+tradition trail train transaction transfer transient transition translation transmit transparent
+transport trap trash travel traverse tray treat trend trial triangle trick tricky triple trivial
+trouble troubleshoot truck truncate trunk truth tube tune tunnel tutorial twelve twenty twin twist
+typical ugly ultimate unable unavailable uncle underline underlying underscore unexpected uniform
+uninstall union unite universal universe university unlimited unlock unnecessary unreachable unsafe
+unstable unsupported unusual upstairs upstream uptime urban urge urgent vacation vacuum vague valley
+valve van vanish variant variation variety vary vault vector vegetable vehicle vendor verb verbose
+verification vertical vice victim village violate violation virtual virus vision visitor visual
+vital voice void volt voltage volume volunteer vote vulnerability wage wake wallet wander war
+warehouse warm warranty wash waste wave weak wealth weapon wear weather wedding weekday welcome west
+wet wheel whitespace widget wife wiki wild wildcard wind wine wing winner winter wipe wireless wise
+wish wizard woman wood workaround workload workshop workspace worry worse worst wound writer yard
+yellow yield young youth zip zone zoom
+"""
 _SYNONYMS = """
 alert:notification:notify:alarm certificate:cert:tls:ssl:https config:configuration:conf
 container:docker cpu:processor crash:segfault cron:crontab:timer:schedule database:db
@@ -101,6 +249,7 @@ upgrade:update:bump vm:guest vpn:wireguard:tunnel wifi:wireless:wlan:ssid
 """
 
 _WEIGHTS = {
+    **dict.fromkeys(_ORDINARY.split(), ORDINARY_WEIGHT),
     **dict.fromkeys(_COMMON.split(), COMMON_WEIGHT),
     **dict.fromkeys(_EVERYDAY.split(), EVERYDAY_WEIGHT),
 }
@@ -108,10 +257,11 @@ _GROUPS = {
     word: words for group in _SYNONYMS.split() for words in [group.split(":")] for word in words
 }
 _ENDINGS = ("s", "es", "ies", "ed", "ied", "ing", "ly", "ily", "er", "est")
+_SHORTEST_ROOT = {"s": 3, "er": 4, "est": 4}
 
 
 def weight(word: str) -> float:
-    """1 for a word that is in neither list. Stemming the lists would take a hook too long."""
+    """1 for a word that is in no list. Stemming the lists would take a hook too long."""
     if word.isdigit():
         return EVERYDAY_WEIGHT if len(word) < 3 else COMMON_WEIGHT
     return next((_WEIGHTS[form] for form in _roots(word) if form in _WEIGHTS), 1.0)
@@ -127,7 +277,7 @@ def _roots(word: str) -> list[str]:
     roots = [word]
     for ending in _ENDINGS:
         root = word.removesuffix(ending)
-        if root == word or len(root) < (4 if ending in ("er", "est") else 2):
+        if root == word or len(root) < _SHORTEST_ROOT.get(ending, 2):
             continue
         if ending in ("ies", "ied", "ily"):
             roots.append(root + "y")

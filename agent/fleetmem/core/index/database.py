@@ -9,7 +9,7 @@ from contextlib import suppress
 from fleetmem.core.errors import FleetmemError
 
 # Raise this with any change to the tables, or to how text becomes words or error signatures.
-VERSION = 1
+VERSION = 2
 BUSY_SECONDS = 30
 
 _TABLES = """
@@ -20,6 +20,7 @@ CREATE TABLE notes (
     touched TEXT NOT NULL, session_id TEXT, session_kind TEXT, project_id TEXT,
     project_name TEXT, started_at TEXT, updated_at TEXT);
 CREATE INDEX notes_by_family ON notes (family, part);
+CREATE INDEX notes_by_session ON notes (session_id);
 CREATE INDEX notes_by_time ON notes (type, updated_at);
 CREATE INDEX notes_by_project ON notes (project_id, type, updated_at);
 CREATE TABLE endings (note INTEGER PRIMARY KEY, last_prompt TEXT, last_reply TEXT);

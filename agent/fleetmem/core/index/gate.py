@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection
-from math import log, sqrt
+from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from fleetmem.core.index.catalog import ITEM_COLUMNS, marks, to_item
 from fleetmem.core.index.note_index import NoteIndex
-from fleetmem.core.index.prompt import Word, overlap, sentences
+from fleetmem.core.index.prompt import Prompt, Scorer, describe_match
 from fleetmem.core.memory.item import Item
 
-THRESHOLD = 0.75
-SHARE_OF_BEST = 0.6  # an item far weaker than the best one is noise beside it
+THRESHOLD = 0.78
+# Once one item has shown the prompt to be about the lab, a little less will do for the others.
+COMPANION_THRESHOLD = 0.62
+SHARE_OF_BEST = 0.55  # an item far weaker than the best one is noise beside it
 OWN_ITEM_BONUS = 1.15  # for this agent, project or session
 CANDIDATES = 30
 MAX_TERMS = 300
-# In a small store every word looks common, so rarity is judged as if it had this many items.
-SMALLEST_STORE = 100
 
 
 class Relevant(NamedTuple):
     item: Item
     score: float
     shared: list[str]  # the words that prompt and item have in common, weightiest first
+    withheld: str | None = None  # why it is not given
+
+    @property
+    def reason(self) -> str:
+        """Such as "matched quorum, egret; score 1.42"."""
+        match = describe_match(self.shared, self.score)
+        return f"{match}; {self.withheld}" if self.withheld else match
 
 
 def relevant_items(
@@ -38,49 +45,78 @@ def relevant_items(
     limit: int = 3,
 ) -> list[Relevant]:
     """Best first. Items of other projects and sessions are never returned."""
-    parsed = sentences(prompt)
-    words = list(dict.fromkeys(word for sentence in parsed for word in sentence))
+    considered = considered_items(
+        index,
+        prompt,
+        project=project,
+        agent=agent,
+        session=session,
+        exclude_ids=exclude_ids,
+        limit=limit,
+    )
+    return [found for found in considered if not found.withheld]
+
+
+def considered_items(
+    index: NoteIndex,
+    prompt: str,
+    *,
+    project: str | None = None,
+    agent: str | None = None,
+    session: str | None = None,
+    exclude_ids: Collection[str] = (),
+    limit: int = 3,
+) -> list[Relevant]:
+    """The relevant items among those that came nearest, which say why they are `withheld`."""
+    parsed = Prompt(prompt)
     with index.snapshot() as db:
-        rarity = _rarity(db, words)
-        candidates = _candidates(db, words, rarity, project, session, CANDIDATES + len(exclude_ids))
+        total = db.execute("SELECT count(*) FROM items").fetchone()[0]
+        scorer = parsed.scorer(_counts(db, parsed), total)
+        candidates = _candidates(db, scorer, project, session, CANDIDATES + len(exclude_ids))
     own = {("agent", agent), ("project", project), ("session", session)}
     scored = []
     for item, terms in candidates:
-        score, shared = overlap(parsed, terms, rarity)
+        score, shared = scorer.score(terms)
         bonus = OWN_ITEM_BONUS if (item.scope, item.owner) in own else 1.0
         scored.append(Relevant(item, round(score * bonus, 3), shared))
     scored.sort(key=lambda found: (found.score, found.item.date or ""), reverse=True)
-    least = max(THRESHOLD, SHARE_OF_BEST * scored[0].score) if scored else THRESHOLD
-    given = {found.item.text for found in scored if found.item.id in exclude_ids}
-    chosen: dict[str, Relevant] = {}
-    for found in scored:
-        if found.score >= least and found.item.text not in given:
-            chosen.setdefault(found.item.text, found)
-    return list(chosen.values())[: max(limit, 0)]
+    return list(_decided(scored, exclude_ids, limit))
 
 
-def _rarity(db: sqlite3.Connection, words: list[Word]) -> dict[str, float]:
-    """For each term that some item has: 1 if only one does, and less the more do."""
-    by_weight = sorted((way for word in words for way in word.ways), key=lambda way: -way[1])
+def _decided(
+    best_first: list[Relevant], exclude_ids: Collection[str], limit: int
+) -> Iterator[Relevant]:
+    best = best_first[0].score if best_first else 0.0
+    needed = THRESHOLD if best < THRESHOLD else max(COMPANION_THRESHOLD, SHARE_OF_BEST * best)
+    earlier = {found.item.text for found in best_first if found.item.id in exclude_ids}
+    given: set[str] = set()
+    for found in best_first:
+        withheld = None
+        if found.score < needed:
+            withheld = f"below the {needed:.2f} needed"
+        elif found.item.text in earlier:
+            withheld = "already given in this session"
+        elif found.item.text in given:
+            withheld = "says the same as another item"
+        elif len(given) >= limit:
+            withheld = f"over the limit of {limit}"
+        else:
+            given.add(found.item.text)
+        yield found._replace(withheld=withheld)
+
+
+def _counts(db: sqlite3.Connection, prompt: Prompt) -> dict[str, int]:
+    by_weight = sorted((way for word in prompt.words for way in word.ways), key=lambda w: -w[1])
     terms = list(dict.fromkeys(term for term, _, _ in by_weight))[:MAX_TERMS]
-    total = max(db.execute("SELECT count(*) FROM items").fetchone()[0], SMALLEST_STORE)
-    rows = db.execute(
-        f"SELECT term, count(*) FROM item_terms WHERE term IN ({marks(terms)}) GROUP BY term", terms
-    )
-    return {term: sqrt(log(1 + total / count) / log(1 + total)) for term, count in rows}
+    counting = f"SELECT term, count(*) FROM item_terms WHERE term IN ({marks(terms)}) GROUP BY term"
+    return dict(db.execute(counting, terms))
 
 
 def _candidates(
-    db: sqlite3.Connection,
-    words: list[Word],
-    rarity: dict[str, float],
-    project: str | None,
-    session: str | None,
-    count: int,
+    db: sqlite3.Connection, scorer: Scorer, project: str | None, session: str | None, count: int
 ) -> list[tuple[Item, list[str]]]:
     """The items that share the most weight with the whole prompt, each with its terms."""
-    ways = sorted((way for word in words for way in word.ways), key=lambda way: way[1])
-    weights = {term: weight * rarity[term] for term, weight, _ in ways if term in rarity}
+    weights = {term: max(way[0] for way in ways) for term, ways in scorer.ways.items()}
     if not weights:
         return []
     rows = db.execute(
@@ -91,12 +127,6 @@ def _candidates(
         SELECT terms, {ITEM_COLUMNS} FROM sharing CROSS JOIN items ON number = item
         WHERE CASE scope WHEN 'project' THEN owner = ? WHEN 'session' THEN owner = ? ELSE 1 END
         ORDER BY shared DESC, date DESC LIMIT ?""",
-        [
-            *(each for pair in weights.items() for each in pair),
-            THRESHOLD / 2,
-            project,
-            session,
-            count,
-        ],
+        [*chain(*weights.items()), COMPANION_THRESHOLD / OWN_ITEM_BONUS, project, session, count],
     )
     return [(to_item(row), terms.split()) for terms, *row in rows]

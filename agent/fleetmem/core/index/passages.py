@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import cache
+from operator import itemgetter
 
 from fleetmem.core.index.query import MAX_PHRASE_WORDS, Term
 from fleetmem.core.index.stemmer import stem
 from fleetmem.core.index.text import fold, is_unspaced
 
-STEP = 150  # characters between the starts of two windows
-WINDOW_STEPS = 4
+WINDOW_CHARS = 700  # about four turns of a chat
 SNIPPET_CHARS = 220
 SATURATION = 1.2  # BM25's k1
 _WORD_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
@@ -23,7 +24,9 @@ class Finder:
 
     def __init__(self, terms: list[Term]) -> None:
         self._forms = [
-            (term, _Form(form, term.expression)) for term in terms for form in term.forms
+            (term, _Form(form, term.phrases[0].endswith("*")))
+            for term in terms
+            for form in term.forms
         ]
 
     def places(self, text: str) -> Places:
@@ -36,9 +39,9 @@ class Finder:
 
 
 class _Form:
-    def __init__(self, form: str, expression: str) -> None:
+    def __init__(self, form: str, is_prefix: bool) -> None:
         self._stem = stem(form)
-        self._is_prefix = expression.endswith("*")
+        self._is_prefix = is_prefix
         self._phrase = None
         if form.isascii() and form.isalnum():
             # Every form of the word begins like this: "carri" stands for carry and carried.
@@ -80,39 +83,45 @@ def weigh(counts: dict[Term, int], length: float = 1.0) -> float:
 
 def best_window(places: Places, everywhere: Places) -> tuple[float, Places]:
     """The best window's score and terms. The terms `everywhere` count once in each window."""
-    steps: dict[int, list[tuple[Term, int]]] = {}
-    for term, starts in places.items():
-        for start in starts:
-            steps.setdefault(start // STEP, []).append((term, start))
-    base = dict.fromkeys(everywhere, 1)
-    best, best_step = weigh(base), None
-    for first in sorted(steps):
-        counts = base.copy()
-        for step in range(first, first + WINDOW_STEPS):
-            for term, _ in steps.get(step, ()):
-                counts[term] = counts.get(term, 0) + 1
-        score = weigh(counts)
-        if score > best:
-            best, best_step = score, first
+    found = sorted(((at, term) for term in places for at in places[term]), key=itemgetter(0))
+    counts = {**dict.fromkeys(places, 0), **dict.fromkeys(everywhere, 1)}
+    best = score = weigh(counts)
+    best_span = (0, 0)
+    first = 0
+    for last, (at, entering) in enumerate(found, 1):
+        score += entering.weight * _gain(counts[entering])
+        counts[entering] += 1
+        while found[first][0] <= at - WINDOW_CHARS:
+            leaving = found[first][1]
+            counts[leaving] -= 1
+            score -= leaving.weight * _gain(counts[leaving])
+            first += 1
+        if score > best + 1e-9:
+            best, best_span = score, (first, last)
     inside: Places = {}
-    if best_step is not None:
-        for step in range(best_step, best_step + WINDOW_STEPS):
-            for term, start in steps.get(step, ()):
-                inside.setdefault(term, []).append(start)
+    for at, term in found[slice(*best_span)]:
+        inside.setdefault(term, []).append(at)
     return best, inside
+
+
+@cache
+def _gain(count: int) -> float:
+    """What one more occurrence adds."""
+    return (SATURATION + 1) * (
+        (count + 1) / (count + 1 + SATURATION) - count / (count + SATURATION)
+    )
 
 
 def snippet(text: str, window: Places) -> str:
     """One line around the weightiest terms of the window."""
     reach = SNIPPET_CHARS * 2 // 3
+    found = sorted(((at, term) for term in window for at in window[term][:3]), key=itemgetter(0))
 
     def weight_from(anchor: int) -> float:
-        near = (t for t, starts in window.items() if any(0 <= s - anchor < reach for s in starts))
-        return sum(term.weight for term in near)
+        near = {term: term.weight for at, term in found if 0 <= at - anchor < reach}
+        return sum(near.values())
 
-    anchor = max(
-        sorted(s for starts in window.values() for s in starts), key=weight_from, default=0
-    )
+    anchor = max((at for at, _ in found), key=weight_from, default=0)
     line_start = text.rfind("\n", 0, anchor) + 1
     start = max(line_start, anchor - SNIPPET_CHARS // 4)
     if start > line_start:

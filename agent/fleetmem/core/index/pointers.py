@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Collection
-from math import log, sqrt
 from typing import NamedTuple
 
-from fleetmem.core.index import commonness, query, search
-from fleetmem.core.index.catalog import Filter
+from fleetmem.core.index import commonness, query, search, shortlist
 from fleetmem.core.index.note_index import NoteIndex
-from fleetmem.core.index.prompt import overlap, sentences
+from fleetmem.core.index.prompt import Prompt, describe_match
 from fleetmem.core.index.results import Hit
 from fleetmem.core.index.text import storable
 
 # Higher than the gate's: a passage has several times an item's words to match by chance.
-THRESHOLD = 1.4
+THRESHOLD = 1.2
+MAX_WORDS = 24
 MAX_TERMS = 12
+LEADING_SHARE = 0.3
+FEW = 20
 SPARE_CANDIDATES = 3
-SMALLEST_INDEX = 100
 
 
 class Pointer(NamedTuple):
     hit: Hit
     score: float
     shared: list[str]
+
+    @property
+    def reason(self) -> str:
+        return describe_match(self.shared, self.score)
 
 
 def relevant_notes(
@@ -35,31 +40,37 @@ def relevant_notes(
     limit: int = 3,
 ) -> list[Pointer]:
     """Best first, and never under Meta/. Excluding one part of a session excludes them all."""
-    parsed = sentences(prompt)
-    words = list(dict.fromkeys(word for sentence in parsed for word in sentence))
-    telling = [word for word in words if word.weight > commonness.EVERYDAY_WEIGHT]
+    parsed = Prompt(prompt)
+    telling = [word for word in parsed.words if word.weight > commonness.EVERYDAY_WEIGHT]
     if not index.searchable or limit <= 0 or sum(word.weight for word in telling) < THRESHOLD:
         return []
     telling.sort(key=lambda word: -word.weight)
+    pointers = []
     with index.snapshot() as db:
         total = query.chunk_count(db)
-        found = ((query.look_up(db, [word.text], total), word) for word in telling[: 2 * MAX_TERMS])
-        stems = {term: word.term for term, word in found if term}
-        terms = sorted(stems, key=lambda term: term.count)[:MAX_TERMS]
-        size = max(total, SMALLEST_INDEX)
-        rarity = {stems[t]: sqrt(log(1 + size / t.count) / log(1 + size)) for t in stems}
-        wanted = _elsewhere(exclude_session, exclude_paths)
-        pointers = []
-        for candidate in search.rank(db, terms, wanted, limit + SPARE_CANDIDATES):
-            near = {stems[term] for term in (*candidate.window, *candidate.in_head)}
-            score, shared = overlap(parsed, near, rarity)
+        found = ((query.look_up(db, [word.text], total), word) for word in telling[:MAX_WORDS])
+        keys = {term: word.term for term, word in found if term}
+        scorer = parsed.scorer({key: term.count for term, key in keys.items()}, total)
+        terms = sorted(keys, key=lambda term: term.count)[:MAX_TERMS]
+        # Words that most notes have cannot say which one is meant.
+        leading = [term for term in terms if term.share < LEADING_SHARE or term.count <= FEW]
+        if not leading or scorer.score(keys.values())[0] < THRESHOLD:
+            return []
+        chunk_ids = shortlist.best_first(db, leading, ("", []))
+        excluded = _excluded(db, exclude_session, exclude_paths)
+        for candidate in search.rank(db, terms, chunk_ids, limit + SPARE_CANDIDATES, excluded):
+            score, shared = scorer.score(keys[t] for t in (*candidate.window, *candidate.in_head))
             if score >= THRESHOLD:
                 pointers.append(Pointer(candidate.hit(db), round(score, 3), shared))
     return sorted(pointers, key=lambda pointer: -pointer.score)[:limit]
 
 
-def _elsewhere(session: str | None, paths: Collection[str]) -> Filter:
-    condition = """path NOT LIKE 'Meta/%' AND NOT EXISTS (
-        SELECT 1 FROM notes AS parts WHERE parts.family = notes.family AND (
-            parts.session_id = ? OR instr(?, char(10) || parts.path || char(10))))"""
-    return condition, [storable(session or ""), storable("\n".join(["", *paths, ""]))]
+def _excluded(db: sqlite3.Connection, session: str | None, paths: Collection[str]) -> set[str]:
+    """The families of Meta/, of this session and of these paths."""
+    rows = db.execute(
+        "SELECT family FROM notes WHERE path GLOB 'Meta/*' OR session_id = ?",
+        (session and storable(session),),
+    ).fetchall()
+    for path in paths:
+        rows += db.execute("SELECT family FROM notes WHERE path = ?", (storable(path),))
+    return {family for (family,) in rows}

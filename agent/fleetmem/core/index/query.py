@@ -6,6 +6,7 @@ import re
 import sqlite3
 from math import log
 
+from fleetmem.core.index.stemmer import stem
 from fleetmem.core.index.text import composed, fold, is_unspaced, tokenizable
 from fleetmem.core.index.vocabulary import STOP_WORDS, other_forms
 
@@ -20,9 +21,9 @@ _WORD = re.compile(r"[^\W_]+")
 class Term:
     """A word or phrase that occurs in the index, in any of its `forms`."""
 
-    def __init__(self, forms: list[str], expression: str, count: int, total: int) -> None:
+    def __init__(self, forms: list[str], phrases: list[str], count: int, total: int) -> None:
         self.forms = forms
-        self.expression = expression  # for MATCH
+        self.phrases = phrases  # the forms, quoted for MATCH
         self.count = count  # of the chunks that hold it
         self.share = count / total
         self.weight = log(1 + (total - count + 0.5) / (count + 0.5))
@@ -46,24 +47,26 @@ def parse(db: sqlite3.Connection, query: str) -> list[Term]:
     terms: dict[str, Term] = {}
     for piece in (telling or pieces)[: 4 * MAX_TERMS]:
         for term in _terms_for(db, piece, total, alone=len(telling) == 1):
-            terms[term.expression] = term
+            terms.setdefault(stem(min(term.forms)), term)
     return sorted(terms.values(), key=lambda term: term.count)[:MAX_TERMS]
 
 
 def look_up(
     db: sqlite3.Connection, forms: list[str], total: int, *, prefix: bool = False
 ) -> Term | None:
-    phrases = [" ".join(words(form)[:MAX_PHRASE_WORDS]) for form in forms]
-    expression = " OR ".join(f'"{phrase}"' + "*" * prefix for phrase in phrases)
+    plain = (" ".join(words(form)[:MAX_PHRASE_WORDS]) for form in forms)
+    phrases = [f'"{phrase}"' + "*" * prefix for phrase in plain]
     count, last = db.execute(
         "SELECT count(*), max(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)",
-        (expression, COUNTED_UP_TO),
+        (" OR ".join(phrases), COUNTED_UP_TO),
     ).fetchone()
     if count == COUNTED_UP_TO:
         # The weight of so common a term hardly depends on its exact count: extrapolate.
-        seen = db.execute("SELECT count(*) FROM chunks WHERE id <= ?", (last,)).fetchone()[0]
-        count = min(total, count * total // max(seen, 1))
-    return Term(forms, expression, count, max(total, count)) if count else None
+        first, end = db.execute(
+            "SELECT (SELECT min(id) FROM chunks), (SELECT max(id) FROM chunks)"
+        ).fetchone()
+        count = min(total, count * (end - first + 1) // (last - first + 1))
+    return Term(forms, phrases, count, max(total, count)) if count else None
 
 
 def _pieces(query: str) -> list[str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Collection, Iterable
 
-from fleetmem.core.index import passages, query
+from fleetmem.core.index import passages, query, shortlist
 from fleetmem.core.index.catalog import Filter, names
 from fleetmem.core.index.query import Term
 from fleetmem.core.index.results import Hit
@@ -12,7 +13,7 @@ from fleetmem.core.index.results import Hit
 SPARE_CANDIDATES = 10  # sessions looked at closely, beyond those asked for
 CHUNKS_PER_FAMILY = 3
 USUAL_CHARS = 4000
-WHOLE_CHUNK_SHARE = 0.5  # of a score, against 1 for the best window
+WHOLE_CHUNK_SHARE = 0.7  # of a score, against 1 for the best window
 
 
 class Candidate:
@@ -42,48 +43,41 @@ def search(db: sqlite3.Connection, text: str, wanted: Filter, limit: int) -> lis
         return []
     if not text.strip():
         return _newest(db, wanted, limit) if wanted[0] else []
-    ranked = rank(db, query.parse(db, text), wanted, limit + SPARE_CANDIDATES)
+    terms = query.parse(db, text)
+    if not terms:
+        return []
+    ranked = rank(db, terms, shortlist.best_first(db, terms, wanted), limit + SPARE_CANDIDATES)
     return [candidate.hit(db) for candidate in ranked[:limit]]
 
 
-def rank(db: sqlite3.Connection, terms: list[Term], wanted: Filter, count: int) -> list[Candidate]:
-    """The best chunk of each of `count` sessions or notes, best first."""
-    if not terms:
-        return []
-    finder = passages.Finder(terms)
-    best = [
-        max((Candidate(db, chunk_id, finder) for chunk_id in chunk_ids), key=lambda c: c.score)
-        for chunk_ids in _best_chunks(db, terms, wanted, count)
-    ]
-    return sorted(best, key=lambda candidate: -candidate.score)
-
-
-def _best_chunks(
-    db: sqlite3.Connection, terms: list[Term], wanted: Filter, count: int
-) -> list[list[int]]:
-    condition, values = wanted
-    allowed = f"AND +rowid IN ({_chunks_where(condition)})" if condition else ""
-    rows = db.execute(
-        f"SELECT rowid FROM words WHERE words MATCH ? {allowed} ORDER BY bm25(words), rowid DESC",
-        [" OR ".join(term.expression for term in terms), *values],
-    )
+def rank(
+    db: sqlite3.Connection,
+    terms: list[Term],
+    chunk_ids: Iterable[int],
+    count: int,
+    excluded: Collection[str] = (),
+) -> list[Candidate]:
+    """The best chunk of each of the first `count` sessions or notes, best first."""
     families: dict[str, list[int]] = {}
-    for (chunk_id,) in rows:
-        (family,) = db.execute(
+    for chunk_id in chunk_ids:
+        row = db.execute(
             "SELECT family FROM chunks JOIN notes ON notes.id = note WHERE chunks.id = ?",
             (chunk_id,),
         ).fetchone()
-        families.setdefault(family, []).append(chunk_id)
+        if row is None:
+            raise sqlite3.DatabaseError("its tables are corrupt")
+        if row[0] not in excluded:
+            chosen = families.setdefault(row[0], [])
+            if len(chosen) < CHUNKS_PER_FAMILY and chunk_id not in chosen:
+                chosen.append(chunk_id)
         if len(families) == count:
             break
-    rows.close()
-    return [chunk_ids[:CHUNKS_PER_FAMILY] for chunk_ids in families.values()]
-
-
-def _chunks_where(condition: str) -> str:
-    # Only the first part of a session knows when it was last active, so one part speaks for all.
-    return f"""SELECT id FROM chunks WHERE note IN (
-        SELECT id FROM notes WHERE family IN (SELECT family FROM notes WHERE {condition}))"""
+    finder = passages.Finder(terms)
+    best = [
+        max((Candidate(db, chunk_id, finder) for chunk_id in chosen), key=lambda c: c.score)
+        for chosen in families.values()
+    ]
+    return sorted(best, key=lambda candidate: -candidate.score)
 
 
 def _newest(db: sqlite3.Connection, wanted: Filter, limit: int) -> list[Hit]:

@@ -13,10 +13,10 @@ just let lets like may maybe me might mine more most much must my myself neither
 often oh ok okay on once only onto or other others our ours ourselves over per perhaps please pls
 quite rather really shall she should shouldn't since so some somebody someone something somewhere
 still such than thank thanks that the their theirs them themselves then there these they they're
-they've this those though through thus to too until upon us very via was wasn't we we'd we'll we're
-we've were weren't what whatever whats when whenever where whether which while who whom whose why
-will with within without won't wont would wouldn't yeah yep yes yet you you'd you'll you're you've
-your yours yourself
+they've this those though through thus to too until up upon us very via was wasn't we we'd we'll
+we're we've were weren't what whatever whats when whenever where whether which while who whom whose
+why will with within without won't wont would wouldn't yeah yep yes yet you you'd you'll you're
+you've your yours yourself
 """
 _IRREGULAR = """
 become:became begin:began:begun break:broke:broken bring:brought build:built buy:bought catch:caught
