@@ -126,7 +126,11 @@ class TestBlocklist:
         with pytest.raises(FleetmemError, match="cannot be blocked"):
             fingerprint(secret)
 
-    @pytest.mark.parametrize("record", ["", "v1:6", fingerprint("abcdef").replace("v1", "v2")])
+    @pytest.mark.parametrize(
+        "record",
+        ["", "v1:6", fingerprint("abcdef").replace("v1", "v2")],
+        ids=["empty", "cut short", "unknown version"],
+    )
     def test_a_damaged_record_is_an_error(self, record):
         with pytest.raises(FleetmemError, match="damaged"):
             Redactor(blocked=[record])
