@@ -10,6 +10,7 @@ import os
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 
 import fleetmem
 from fleetmem.core import digests, files
@@ -47,9 +48,9 @@ def host_side_files() -> dict[str, bytes]:
         subfolders[:] = sorted(name for name in subfolders if name not in left_out)
         for name in sorted(names):
             path = os.path.join(folder, name)
-            contents[os.path.relpath(path, os.path.dirname(package))] = (
-                files.read_bytes(path) or b""
-            )
+            data = None if name.startswith(".") else files.read_bytes(path)
+            if data is not None:
+                contents[os.path.relpath(path, os.path.dirname(package))] = data
     return contents
 
 
@@ -58,39 +59,61 @@ def version_of(contents: dict[str, bytes]) -> str:
     return f"{fleetmem.__version__}-{digest[:12]}"
 
 
-def install() -> bool:
-    """Returns whether anything changed."""
+def install(dry_run: bool = False) -> bool:
+    """Writes whatever is missing or wrong, so it repairs too. Returns whether there was any."""
     require_local_disk(fleetmem_home())
     contents = host_side_files()
-    versions = os.path.join(fleetmem_home(), "runtime")
-    folder = os.path.join(versions, version_of(contents))
-    with files.Lock(os.path.join(versions, ".lock")):
-        unpacked = _unpack(folder, {**contents, "main.py": _ENTRY})
-        previous, launcher = files.read_bytes(program_path()) or b"", _launcher(folder)
-        if previous == launcher and os.access(program_path(), os.X_OK):
-            return unpacked
-        files.write_atomic(program_path(), launcher, mode=0o700)
-        # The version just replaced stays, since a running MCP server may still import from it.
-        for name in files.list_folder(versions):
-            if not name.startswith(".") and os.fsencode(name) not in previous + launcher:
-                shutil.rmtree(os.path.join(versions, name))
+    folder = os.path.join(_versions(), version_of(contents))
+    contents["main.py"] = _ENTRY
+    launcher = _launcher(folder)
+    if not _differing(folder, contents) and _is_current(launcher):
+        return False
+    if dry_run:
+        return True
+    with files.Lock(os.path.join(_versions(), ".lock")):
+        for path in _differing(folder, contents):
+            files.write_atomic(os.path.join(folder, path), contents[path])
+        compileall.compile_dir(folder, quiet=2, force=True)
+        if not _is_current(launcher):
+            _switch_to(launcher)
     return True
 
 
-def uninstall() -> None:
-    files.remove(program_path())
-    shutil.rmtree(os.path.join(fleetmem_home(), "runtime"), ignore_errors=True)
+def uninstall(dry_run: bool = False) -> bool:
+    """Returns whether there was anything to remove."""
+    present = os.path.lexists(program_path()) or os.path.isdir(_versions())
+    if not dry_run:
+        files.remove(program_path())
+        with suppress(OSError):  # the folder may hold programs of the user's
+            os.rmdir(os.path.dirname(program_path()))
+        with suppress(FileNotFoundError):
+            shutil.rmtree(_versions())
+    return present
 
 
-def _unpack(folder: str, contents: dict[str, bytes]) -> bool:
-    """Write whatever is missing or wrong, so that installing again repairs a runtime."""
-    changed = False
-    for path, data in contents.items():
-        if files.read_bytes(os.path.join(folder, path)) != data:
-            files.write_atomic(os.path.join(folder, path), data)
-            changed = True
-    compileall.compile_dir(folder, quiet=2)
-    return changed
+def _versions() -> str:
+    return os.path.join(fleetmem_home(), "runtime")
+
+
+def _differing(folder: str, contents: dict[str, bytes]) -> list[str]:
+    return [
+        path
+        for path, data in contents.items()
+        if files.read_bytes(os.path.join(folder, path)) != data
+    ]
+
+
+def _is_current(launcher: bytes) -> bool:
+    return files.read_bytes(program_path()) == launcher and os.access(program_path(), os.X_OK)
+
+
+def _switch_to(launcher: bytes) -> None:
+    """The version just replaced stays, since a running MCP server may still import from it."""
+    previous = files.read_bytes(program_path()) or b""
+    files.write_atomic(program_path(), launcher, mode=0o700)
+    for name in files.list_folder(_versions()):
+        if not name.startswith(".") and os.fsencode(name) not in previous + launcher:
+            shutil.rmtree(os.path.join(_versions(), name), ignore_errors=True)
 
 
 def _launcher(folder: str) -> bytes:
@@ -98,7 +121,14 @@ def _launcher(folder: str) -> bytes:
         "home": os.path.expanduser("~"),
         "fleetmem_home": fleetmem_home(),
         "ssh_folder": os.path.dirname(shutil.which("ssh") or "/usr/bin/ssh"),
-        "python": os.path.realpath(sys.executable),  # a venv's link would go with the checkout
+        "python": _lasting_python(),
         "entry": os.path.join(folder, "main.py"),
     }
     return os.fsencode(_LAUNCHER.format(**{k: shlex.quote(v) for k, v in values.items()}))
+
+
+def _lasting_python() -> str:
+    """The interpreter behind a venv, which may be deleted with its checkout."""
+    base = os.path.join(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_info))
+    in_venv = sys.prefix != sys.base_prefix
+    return os.path.realpath(base if in_venv and os.path.exists(base) else sys.executable)

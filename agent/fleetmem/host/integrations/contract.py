@@ -12,16 +12,16 @@ too, and exit 0. A cap of 0 means that the model would not see the text: record 
 **Wiring** (`integrations.wiring`; an `Integration` per agent) edits the agents' settings:
 
     install(agents, program, environ, state_dir, workspace=None, legacy=False, dry_run=False)
-    uninstall(agents, program, environ, state_dir, workspace=None)     both -> Report
+    uninstall(agents, program, environ, state_dir, workspace=None, dry_run=False)   both -> Report
     inspect(agents, program, environ, state_dir, workspace=None)       -> list[Status]
     detect(environ)         -> the names of the agents on this machine
     workspaces(state_dir)   -> the folders that were wired one by one
 
 `agents=None` means those found and those wired before. `program` is the runtime's absolute path.
 Its file name is `fleetmem`, and it must run with an empty environment, as `hook AGENT EVENT`, as
-`mcp --agent NAME`, and as the commands that `texts/` names. `state_dir` holds the ledger of what
-was written. A fault in one agent's files is that agent's `Outcome.error`; only a wrong argument
-or an unreadable ledger raises FleetmemError. `install(dry_run=True).changed` is the dry check.
+`mcp --agent NAME`, and as the commands that `texts/` names. `state_dir`, the host's own folder,
+holds the ledger of what was written. A fault in one agent's files is that agent's `Outcome.error`;
+only a wrong argument or an unreadable ledger raises FleetmemError.
 
 To add an agent, write one module in `hooks/` and one in `agents/`, and list each in its package.
 """

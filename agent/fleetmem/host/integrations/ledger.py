@@ -10,6 +10,7 @@ import os
 from typing import Any, NamedTuple
 
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.files import make_private_folder
 from fleetmem.host.integrations import disk
 from fleetmem.host.integrations.contract import Piece
 
@@ -52,6 +53,7 @@ class Ledger:
         }
         text = json.dumps(record, indent=1) + "\n" if self.wired else None
         if text != self._stored:
+            make_private_folder(os.path.dirname(self.path))
             disk.replace(self.path, self._stored, text, 0o600)
             self._stored = text
 

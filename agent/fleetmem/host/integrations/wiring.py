@@ -11,7 +11,7 @@ from typing import Union
 
 from fleetmem.core.errors import FleetmemError
 from fleetmem.host.integrations import disk
-from fleetmem.host.integrations.agents import INTEGRATIONS
+from fleetmem.host.integrations.agents import INTEGRATIONS, antigravity
 from fleetmem.host.integrations.contract import Findings, Outcome, Piece, Report, Setup, Status
 from fleetmem.host.integrations.edits import EDITORS
 from fleetmem.host.integrations.ledger import Ledger, Wired
@@ -37,12 +37,15 @@ def install(
     legacy: bool = False,
     dry_run: bool = False,
 ) -> Report:
-    """A legacy install stays one until its agent is named without `legacy`."""
+    """`legacy` implies Antigravity, which stays so until it is named without `legacy`."""
     ledger, setup = Ledger(state_dir), _setup(program, environ, workspace)
     if setup.workspace and not os.path.isdir(setup.workspace):
         raise FleetmemError(f"{setup.workspace} is not a folder.", "Name an existing workspace.")
+    chosen = _chosen(agents, setup, ledger)
+    if legacy and antigravity.AGENT not in chosen:
+        chosen.append(antigravity.AGENT)
     outcomes = []
-    for agent in _chosen(agents, setup, ledger):
+    for agent in chosen:
         as_before = agents is None and not legacy
         own = _as_wired(agent, setup, ledger) if as_before else setup._replace(legacy=legacy)
         try:
@@ -58,6 +61,7 @@ def uninstall(
     environ: Mapping[str, str],
     state_dir: Folder,
     workspace: Folder | None = None,
+    dry_run: bool = False,
 ) -> Report:
     ledger, setup = Ledger(state_dir), _setup(program, environ, workspace)
     outcomes = []
@@ -66,7 +70,8 @@ def uninstall(
         plan = Plan(ledger, owner)
         try:
             plan.uninstall(resolved(INTEGRATIONS[agent].pieces(setup)))
-            _carry_out(plan, ledger, owner, None)
+            if not dry_run:
+                _carry_out(plan, ledger, owner, None)
             outcomes.append(Outcome(agent, tuple(plan.changes()), tuple(plan.kept)))
         except FleetmemError as error:
             outcomes.append(Outcome(agent, error=str(error)))
@@ -156,7 +161,7 @@ def _carry_out(
             ledger.wired.pop(owner, None)
         _remove_emptied_folders(ledger)
         ledger.save()
-    except FleetmemError:
+    except (FleetmemError, OSError):
         ledger.wired, ledger.memos = previous
         for path in reversed(done):
             disk.replace(path, changes[path], plan.before[path])
