@@ -9,6 +9,9 @@ from fleetmem.core import files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import host_path
 
+# Our own model calls run in a folder with this prefix: nothing is recalled or collected there.
+OWN_WORK_PREFIX = "fleetmem-model-"
+
 
 class Settings(NamedTuple):
     capture: str = "conversation"
@@ -19,8 +22,10 @@ class Settings(NamedTuple):
     isolate_worktrees: bool = False
     recall: str = "direct"
     inject_profile: bool = True
+    note_pointers: bool = True
     start_budget_tokens: int = 1500
     prompt_budget_tokens: int = 800
+    runs_model: bool = False  # this host may make the nightly model calls
 
 
 CHOICES = {"capture": ("conversation", "summary"), "recall": ("direct", "advisory", "off")}
