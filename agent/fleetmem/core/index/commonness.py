@@ -22,15 +22,15 @@ fill final find fine finish first five fix follow forget four full general give 
 half hand handle happen happy hard hear hello help high hold hope hour huge idea important improve
 include inside instead issue keep kind know large last late later latest lead learn least leave left
 less likely line list little live long look lose lot low main make manage many matter mean mention
-mind minute miss moment month morning move name near need never new next nice night nine none normal
-note nothing notice number off old one open option order otherwise out outside own part past people
-perfect pick place plan point possible prefer pretty previous probably problem proceed proper
+mind minute miss moment month morning move name near need never new next nice night nine nobody none
+normal note nothing notice number off old one open option order otherwise out outside own part past
+people perfect pick place plan point possible prefer pretty previous probably problem proceed proper
 provide put question quick read ready real reason recent remember remind remove rest result right
 run same say second see seem send sense set seven several short show side similar simple single six
 skip slow small soon sorry sort sound specific start stay step stop stuff suggest suppose sure take
 talk tell ten thing think third three time today together tomorrow tonight top total try turn twice
-two under understand unless update use useful usual wait walk want way week weird well whole
-wonder word work worth write wrong year yesterday
+two under understand unless update use useful usual wait walk want way week weird well whole wonder
+word work worth write wrong year yesterday
 """
 # Words with a subject, but one that comes up all the time.
 _COMMON = """
@@ -235,17 +235,25 @@ wish wizard woman wood workaround workload workshop workspace worry worse worst 
 yellow yield young youth zip zone zoom
 """
 _SYNONYMS = """
-alert:notification:notify:alarm certificate:cert:tls:ssl:https config:configuration:conf
-container:docker cpu:processor crash:segfault cron:crontab:timer:schedule database:db
-delete:remove:rm:purge:wipe directory:folder:dir disk:drive:hdd:ssd dns:resolver:nameserver
-email:mail:smtp env:environment firewall:iptables:nftables:ufw gpu:nvidia:cuda
-hang:freeze:stuck:stall internet:wan:isp ip:address javascript:js kubernetes:k8s:k3s:kubectl
-login:signin:auth:authentication:sso memory:ram:oom movie:film mysql:mariadb nightly:night:overnight
-password:passphrase:credential:passwd permission:chmod:chown photo:picture
-postgres:postgresql:psql:pg power:electricity:outage prod:production reboot:restart repo:repository
-restore:recover samba:smb:cifs shell:bash:zsh shutdown:poweroff slow:sluggish:lag
-space:capacity:quota temperature:temp:thermal:overheat timezone:tz:utc tv:television typescript:ts
-upgrade:update:bump vm:guest vpn:wireguard:tunnel wifi:wireless:wlan:ssid
+alert:notification:notify:alarm allowlist:whitelist bios:uefi:firmware block:ban:deny
+calendar:appointment:caldav camera:cctv:nvr:doorbell car:ev:vehicle certificate:cert:tls:ssl:https
+ci:pipeline:workflow:runner commit:git config:configuration:conf contact:carddav container:docker
+cpu:processor crash:segfault cron:crontab:timer:schedule database:db delete:remove:rm:purge:wipe
+dependency:package deploy:release:publish:rollout dhcp:lease directory:folder:dir disk:drive:hdd:ssd
+dns:resolver:nameserver ebook:book:kindle email:mail:smtp env:environment
+firewall:iptables:nftables:ufw gpu:nvidia:cuda hang:freeze:stuck:stall heating:thermostat:boiler
+internet:wan:isp invite:signup:registration ip:address javascript:js kubernetes:k8s:k3s:kubectl
+laptop:macbook:thinkpad:notebook latency:delay:ping light:lamp:bulb log:journal:syslog
+login:signin:auth:authentication:sso memory:ram:oom movie:film music:album:song:audio mysql:mariadb
+nightly:night:overnight offsite:cloud:b2:s3 password:passphrase:credential:passwd:secret
+permission:chmod:chown phone:mobile:iphone:android photo:picture plug:socket:outlet
+postgres:postgresql:psql:pg power:electricity:outage:blackout:mains:ups print:printer
+prod:production reboot:restart repo:repository restore:recover retention:retain:history
+samba:smb:cifs scan:scanner sd:microsd:emmc series:episode shell:bash:zsh shutdown:poweroff
+slow:sluggish:lag solar:inverter:pv space:capacity:quota:storage static:fixed:reserved
+subtitle:caption temperature:temp:thermal:overheat test:spec:pytest timezone:tz:utc transcode:encode
+tv:television typescript:ts upgrade:update:bump vm:guest vpn:wireguard:tunnel
+wifi:wireless:wlan:ssid
 """
 
 _WEIGHTS = {

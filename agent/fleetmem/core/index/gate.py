@@ -12,11 +12,12 @@ from fleetmem.core.index.note_index import NoteIndex
 from fleetmem.core.index.prompt import Prompt, Scorer, describe_match
 from fleetmem.core.memory.item import Item
 
-THRESHOLD = 0.78
+THRESHOLD = 0.8
 # Once one item has shown the prompt to be about the lab, a little less will do for the others.
-COMPANION_THRESHOLD = 0.62
-SHARE_OF_BEST = 0.55  # an item far weaker than the best one is noise beside it
+COMPANION_THRESHOLD = 0.55
+SHARE_OF_BEST = 0.5  # an item far weaker than the best one is noise beside it
 OWN_ITEM_BONUS = 1.15  # for this agent, project or session
+LEAST_SHARED = 0.3  # weight; an item with less is not even considered
 CANDIDATES = 30
 MAX_TERMS = 300
 
@@ -76,7 +77,7 @@ def considered_items(
     own = {("agent", agent), ("project", project), ("session", session)}
     scored = []
     for item, terms in candidates:
-        score, shared = scorer.score(terms)
+        score, shared = scorer.score(terms, item.text)
         bonus = OWN_ITEM_BONUS if (item.scope, item.owner) in own else 1.0
         scored.append(Relevant(item, round(score * bonus, 3), shared))
     scored.sort(key=lambda found: (found.score, found.item.date or ""), reverse=True)
@@ -127,6 +128,6 @@ def _candidates(
         SELECT terms, {ITEM_COLUMNS} FROM sharing CROSS JOIN items ON number = item
         WHERE CASE scope WHEN 'project' THEN owner = ? WHEN 'session' THEN owner = ? ELSE 1 END
         ORDER BY shared DESC, date DESC LIMIT ?""",
-        [*chain(*weights.items()), COMPANION_THRESHOLD / OWN_ITEM_BONUS, project, session, count],
+        [*chain(*weights.items()), LEAST_SHARED, project, session, count],
     )
     return [(to_item(row), terms.split()) for terms, *row in rows]

@@ -6,26 +6,20 @@ import re
 from collections.abc import Iterable
 from math import log, sqrt
 
-from fleetmem.core.index import commonness
+from fleetmem.core.index import commonness, intent
 from fleetmem.core.index.terms import term, word_groups
 from fleetmem.core.index.text import storable
 from fleetmem.core.index.vocabulary import base_form
 
 EDGE_CHARS = 1200  # of a long paste only both ends are read, where the request is
-SYNONYM_SHARE = 0.6
+SYNONYM_SHARE = 0.75
 PARTS_SHARE = 0.8
-UNKNOWN_WORD = 1.3  # a word that no text has speaks for another subject, so it weighs more
-COVERAGE_POWER = 0.33
+UNKNOWN_WORD = 1.2  # a word that no text has speaks for another subject, so it weighs more
+COVERAGE_POWER = 0.25
 # In a small store every word looks common, so rarity is judged as if it had this many texts.
 SMALLEST_STORE = 100
-# A request for general knowledge or for fun may name a program without being about this lab's.
-GENERAL_FACTOR = 0.7
-_GENERAL = (
-    *("explain", "differ", "difference", "differences", "versus", "vs", "definition", "theory"),
-    *("tutorial", "essay", "translate", "haiku", "poem", "limerick", "joke", "trivia"),
-)
-_PERSONAL = ("i", "my", "we", "our", "here", "this")
-_LETTERS = re.compile(r"[a-z]+")
+NAME_SHARE = 0.3  # what the second word of a name like Home Assistant adds
+_TYPED = re.compile(r"[a-z']+")
 _SENTENCE_END = re.compile(r"[.?!]\s+|\n")
 
 
@@ -44,26 +38,36 @@ class Word:
             self.ways.append((term(part), PARTS_SHARE * commonness.weight(base_form(part)), part))
 
 
+class Span:
+    """A sentence, or the whole prompt."""
+
+    def __init__(self, text: str, words: list[Word]) -> None:
+        self.words = words
+        typed = _TYPED.findall(text.lower().replace("’", "'"))
+        has_subject = any(word.weight > commonness.ORDINARY_WEIGHT for word in words)
+        self.factor = intent.factor(typed, has_subject)
+
+
 class Prompt:
     def __init__(self, text: str) -> None:
         if len(text) > 2 * EDGE_CHARS:
             text = f"{text[:EDGE_CHARS]}\n{text[-EDGE_CHARS:]}"
         known: dict[str, Word] = {}
-        self._sentences: list[list[Word]] = []
+        self.spans: list[Span] = []
         for sentence in _SENTENCE_END.split(storable(text)):
             groups = {term(group[0]): group for group in word_groups(sentence)}
             known.update({key: Word(group) for key, group in groups.items() if key not in known})
-            self._sentences.append([known[key] for key in groups])
+            if groups:
+                self.spans.append(Span(sentence, [known[key] for key in groups]))
         self.words = list(known.values())
-        typed = set(_LETTERS.findall(text.lower()))
-        is_general = not typed.isdisjoint(_GENERAL) and typed.isdisjoint(_PERSONAL)
-        self._factor = GENERAL_FACTOR if is_general else 1.0
+        if len(self.spans) > 1:
+            self.spans.append(Span(text, self.words))
 
     def scorer(self, counts: dict[str, int], total: int) -> Scorer:
         """`counts` says how many of `total` texts hold each term; those in none are left out."""
         total = max(total, SMALLEST_STORE)
         rarity = {key: sqrt(log(1 + total / n) / log(1 + total)) for key, n in counts.items()}
-        return Scorer(self.words, self._sentences, rarity, self._factor)
+        return Scorer(self, rarity)
 
 
 class Scorer:
@@ -72,37 +76,46 @@ class Scorer:
     A prompt is judged as a whole and by each sentence, and the best of these counts.
     """
 
-    def __init__(
-        self,
-        words: list[Word],
-        sentences: list[list[Word]],
-        rarity: dict[str, float],
-        factor: float,
-    ) -> None:
-        self._factor = factor
+    def __init__(self, prompt: Prompt, rarity: dict[str, float]) -> None:
         self.ways: dict[str, list[tuple[float, Word, str]]] = {}  # by term
-        full = {word: word.weight * rarity.get(word.term, UNKNOWN_WORD) for word in words}
-        for word in words:
+        full = {word: word.weight * rarity.get(word.term, UNKNOWN_WORD) for word in prompt.words}
+        for word in prompt.words:
             for key, weight, shown in word.ways:
                 if key in rarity:
                     self.ways.setdefault(key, []).append((weight * rarity[key], word, shown))
                     full[word] = max(full[word], weight * rarity[key])
-        spans = [words, *sentences] if len(sentences) > 1 else [words]
-        self._spans = [(set(span), sum(full[word] for word in span)) for span in spans if span]
+        self._spans = [
+            (set(span.words), sum(full[word] for word in span.words), span.factor)
+            for span in prompt.spans
+        ]
+        self._possible_names = {
+            f"{first.text} {second.text}".title(): (first, second)
+            for span in prompt.spans
+            for first, second in zip(span.words, span.words[1:])
+        }
 
-    def score(self, terms: Iterable[str]) -> tuple[float, list[str]]:
+    def score(self, terms: Iterable[str], text: str = "") -> tuple[float, list[str]]:
         """The score of a text with these terms, and the shared words, weightiest first."""
-        matched: dict[Word, tuple[float, str]] = {}
+        weights: dict[Word, float] = {}
+        shown_as: dict[Word, str] = {}
         for key in terms:
             if key in self.ways:
                 # One term answers for one word, however many synonyms of it the prompt has.
                 weight, word, shown = max(self.ways[key], key=lambda way: way[0])
-                matched[word] = max(matched.get(word, (0.0, "")), (weight, shown))
+                if weight > weights.get(word, 0.0):
+                    weights[word], shown_as[word] = weight, shown
+        shared_words = [shown_as[word] for word in sorted(weights, key=lambda w: -weights[w])]
+        self._discount_names(weights, text)
         best = 0.0
-        for span, full in self._spans:
-            shared = sum(weight for word, (weight, _) in matched.items() if word in span)
-            best = max(best, shared * (shared / full) ** COVERAGE_POWER)
-        return best * self._factor, [shown for _, shown in sorted(matched.values(), reverse=True)]
+        for words, full, factor in self._spans:
+            shared = sum(weight for word, weight in weights.items() if word in words)
+            best = max(best, factor * shared * (shared / full) ** COVERAGE_POWER)
+        return best, shared_words
+
+    def _discount_names(self, weights: dict[Word, float], text: str) -> None:
+        for name, words in self._possible_names.items():
+            if name in text and all(word in weights for word in words):
+                weights[min(words, key=lambda word: weights[word])] *= NAME_SHARE
 
 
 def describe_match(shared: list[str], score: float) -> str:

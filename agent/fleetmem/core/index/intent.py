@@ -1,0 +1,95 @@
+"""Whether a request is likely to depend on the user's own set-up, judged by its form alone.
+
+"Restart Jellyfin" and "Who wrote Jellyfin?" share the same word with an item about it, and only
+the first is helped by that item.
+"""
+
+from __future__ import annotations
+
+from math import prod
+
+TROUBLE_FACTOR = 1.2
+UPKEEP_FACTOR = 1.2
+EQUIPMENT_FACTOR = 1.15
+OWN_FACTOR = 1.1
+GENERAL_FACTOR = 0.5
+PARTLY_GENERAL_FACTOR = 0.6
+FOLLOW_UP_FACTOR = 0.7
+FOLLOW_UP_WORDS = 10
+EXERCISE_FACTOR = 0.7
+MOST = 1.35
+
+_TROUBLE = """
+again broke broken can't cannot corrupt corrupted couldn't crash crashed crashing dead denied didn't
+die died disappeared doesn't down err error expired fail failed failing failure fatal full gone hang
+hanging invalid isn't lagging lost missing no not nothing offline panic refused rejected slow
+stopped stuck timed timeout unable unreachable unsupported warning why won't wrong
+"""
+_UPKEEP = """
+add allow attach block boot clone configure connect copy delete deploy disable enable expose flash
+forward hook install invite migrate mount move provision prune publish pull push reboot rebuild
+reinstall release reload remove renew replace reset resize restart restore roll rotate run schedule
+set setup shut shutdown spin start stop swap sync uninstall unlock update upgrade upload wipe
+"""
+_EQUIPMENT = """
+alert backup box cert certificate ci cluster container cron database device dhcp disk dns drive
+firewall firmware gateway host ip kernel lan laptop log machine nas network node pipeline playbook
+pod pool port printer production proxy repo router sensor server service share snapshot ssh staging
+subnet vlan vm volume vpn wifi
+"""
+_OWN = "my our we us"
+# Knowledge that anyone could look up, matters of taste, and looks.
+_GENERAL = """
+alternative compare comparison definition differ difference explain explanation founded history
+invented licence license meaning origin popular pronounce pros theory trivia tutorial versus vs who
+beginner best brainstorm favorite favourite fun good idea recommend suggest
+essay haiku joke limerick lyric poem rhyme slogan song story summarise summarize translate
+art avatar banner color colour css emoji font grammar icon logo mascot spelling theme typo wallpaper
+wording
+"""
+# Work on code or text that is all in front of the agent.
+_EXERCISE = """
+algorithm array calculate chart class complexity convert csv docstring equation formula function
+implement loop method parse parser plot query recursion refactor regex solve sort string variable
+"""
+_POINTING_BACK = "again also instead it now ok okay same still that them those too yes"
+_ASKING = ("is", "are", "does", "do", "can")
+_NOT_A_PRODUCT = ("i", "we", "you", "it", "the", "this", "that", "these", "there", "my", "our")
+_HOW_TO = ("how do ", "how does ", "how can ", "how to ", "what does ", "where does ")
+
+_RAISING = (
+    (frozenset(_TROUBLE.split()), TROUBLE_FACTOR),
+    (frozenset(_UPKEEP.split()), UPKEEP_FACTOR),
+    (frozenset(_EQUIPMENT.split()), EQUIPMENT_FACTOR),
+)
+_OWN_WORDS = frozenset(_OWN.split())
+_GENERAL_WORDS = frozenset(_GENERAL.split())
+_EXERCISE_WORDS = frozenset(_EXERCISE.split())
+_POINTING_BACK_WORDS = frozenset(_POINTING_BACK.split())
+
+
+def factor(typed: list[str], has_subject: bool) -> float:
+    """Above 1 for upkeep and trouble; below 1 for follow-ups and general questions.
+
+    `typed` is in lower case. A request `has_subject` if a word of it is not plain English.
+    """
+    words = {*typed, *(word.removesuffix("s") for word in typed)}
+    if not has_subject and len(typed) <= FOLLOW_UP_WORDS and words & _POINTING_BACK_WORDS:
+        return FOLLOW_UP_FACTOR
+    raising = [raised for cues, raised in _RAISING if words & cues]
+    result = prod(raising, start=1.0)
+    if words & _OWN_WORDS:
+        result *= OWN_FACTOR
+    elif words & _GENERAL_WORDS or _asks_about_a_product(typed):
+        result *= PARTLY_GENERAL_FACTOR if raising else GENERAL_FACTOR
+    if words & _EXERCISE_WORDS:
+        result *= EXERCISE_FACTOR
+    return min(result, MOST)
+
+
+def _asks_about_a_product(typed: list[str]) -> bool:
+    """Such as "Does Immich have albums?" or "How do I make one?"."""
+    if len(typed) < 3:
+        return False
+    is_yes_or_no = typed[0] in _ASKING and typed[1] not in _NOT_A_PRODUCT
+    return is_yes_or_no or " ".join(typed[:3]).startswith(_HOW_TO)
