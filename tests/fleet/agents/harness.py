@@ -29,7 +29,7 @@ def run_agent(agent, home, cwd, prompt, failing_command=None, environ=None):
     With `failing_command`, the model first asks the agent to run it. `environ` is added to the
     program's own variables.
     """
-    assert prepare.is_prepared(), "Run `python -m tests.fleet.agents.prepare` first."
+    assert prepare.is_prepared(), prepare.FIRST
     job = {
         "agent": agent,
         "home": str(home),

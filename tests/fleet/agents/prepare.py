@@ -1,6 +1,6 @@
-"""Download the real agent programs for the tests: `python -m tests.fleet.agents.prepare`.
+"""Download the real agent programs and Graphify: `python -m tests.fleet.agents.prepare`.
 
-Packages come from whichever registries npm and micromamba are set up to use.
+Packages come from whichever registries npm, pip and micromamba are set up to use.
 """
 
 import json
@@ -20,6 +20,8 @@ PACKAGES = {
     "@github/copilot": "1.0.102",
 }
 NODE_MAJOR = 24
+GRAPHIFY_VERSION = "0.9.113"
+FIRST = "Run `python -m tests.fleet.agents.prepare` first."
 
 
 def folder():
@@ -30,12 +32,16 @@ def node_folder():
     return folder() / "node" / "bin"
 
 
+def graphify():
+    return cache_folder() / f"graphify-{GRAPHIFY_VERSION}" / "graphify"
+
+
 def is_prepared():
     stamp = folder() / "prepared.json"
     return stamp.exists() and stamp.read_text() == _stamp() and (node_folder() / "node").exists()
 
 
-def prepare():
+def prepare_agents():
     if is_prepared():
         return
     folder().mkdir(parents=True, exist_ok=True)
@@ -50,6 +56,17 @@ def prepare():
         check=True,
     )
     (folder() / "prepared.json").write_text(_stamp())
+
+
+def prepare_graphify():
+    if graphify().exists():
+        return
+    venv = graphify().with_name("venv")
+    subprocess.run([sys.executable, "-m", "venv", "--clear", venv], check=True)
+    install = ["install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([venv / "bin/pip", *install, f"graphifyy=={GRAPHIFY_VERSION}"], check=True)
+    graphify().unlink(missing_ok=True)
+    graphify().symlink_to(venv / "bin/graphify")  # last, so that it marks a whole install
 
 
 def _stamp():
@@ -77,5 +94,6 @@ def _provide_node():
 
 
 if __name__ == "__main__":
-    prepare()
-    print(f"The agent programs are in {folder()}")
+    prepare_agents()
+    prepare_graphify()
+    print(f"The agent programs and Graphify are in {cache_folder()}")
