@@ -92,13 +92,20 @@ def note_filter(
     touched: str | None,
     exclude_prefix: str | None,
 ) -> Filter:
-    listed = "instr(lower({}), char(10) || lower(?) || char(10))"
+    if since or until:
+        from fleetmem.core.index.period import bound
+
+        since, until = since and bound(since), until and bound(until)
     tests = (
-        (listed.format("hosts"), host),
-        (listed.format("touched"), touched),
+        ("instr(lower(hosts), char(10) || lower(?) || char(10))", host),
+        # "nas" also finds nas.lan.
+        (
+            "instr(replace(lower(touched), char(10), '.' || char(10)), ?)",
+            touched and _start(touched),
+        ),
         ("agent = ? COLLATE NOCASE", agent),
-        ("updated_at >= ?", since and since.replace(" ", "T")),
-        ("started_at <= ? || '~'", until and until.replace(" ", "T")),  # "~" sorts after any time
+        ("updated_at >= ?", since),
+        ("started_at <= ? || '~'", until),  # "~" sorts after any time
         ("instr(lower(path), lower(?)) != 1", exclude_prefix),
     )
     conditions = [condition for condition, value in tests if value]
@@ -110,6 +117,10 @@ def note_filter(
         conditions.append(f"(project_id IN ({marks(ids)}){inside})")
         values += ids + folders
     return " AND ".join(conditions), values
+
+
+def _start(machine: str) -> str:
+    return f"\n{machine.lower()}."
 
 
 def _project_ids(db: sqlite3.Connection, project: str) -> list[str]:

@@ -44,6 +44,12 @@ class NoteIndex:
         finally:
             self.close()
 
+    @property
+    def is_built(self) -> bool:
+        """False where a missing file, or one of another version, is being read as empty."""
+        with self.snapshot() as db:
+            return bool(db.execute("PRAGMA database_list").fetchone()[2])
+
     def close(self) -> None:
         """Drops whatever was not committed."""
         self._db.close()
@@ -106,7 +112,10 @@ class NoteIndex:
         touched: str | None = None,
         exclude_prefix: str | None = None,
     ) -> list[Hit]:
-        """`since` and `until` are inclusive: a month, a day or a time, in ISO form and UTC."""
+        """Best first; with a filter and no query, newest first.
+
+        `since` and `until` are inclusive: a month, a day or a time in UTC, or a span such as 7d.
+        """
         from fleetmem.core.index import search
 
         if not self.searchable:
@@ -118,7 +127,7 @@ class NoteIndex:
             wanted = catalog.note_filter(
                 db, host, agent, project, since, until, touched, exclude_prefix
             )
-            return search.search(db, storable(query), wanted, limit)
+            return search.search(db, storable(query), wanted, limit, touched)
 
     def items(
         self,

@@ -37,12 +37,14 @@ class Candidate:
         return _hit(db, self.note, passages.snippet(self.text, self.window), self.score)
 
 
-def search(db: sqlite3.Connection, text: str, wanted: Filter, limit: int) -> list[Hit]:
+def search(
+    db: sqlite3.Connection, text: str, wanted: Filter, limit: int, touched: str | None
+) -> list[Hit]:
     limit = min(limit, 1_000_000)
     if limit <= 0:
         return []
     if not text.strip():
-        return _newest(db, wanted, limit) if wanted[0] else []
+        return _newest(db, wanted, limit, touched) if wanted[0] else []
     terms = query.parse(db, text)
     if not terms:
         return []
@@ -80,19 +82,32 @@ def rank(
     return sorted(best, key=lambda candidate: -candidate.score)
 
 
-def _newest(db: sqlite3.Connection, wanted: Filter, limit: int) -> list[Hit]:
+def _newest(db: sqlite3.Connection, wanted: Filter, limit: int, touched: str | None) -> list[Hit]:
     condition, values = wanted
     rows = db.execute(
-        f"""SELECT id, (SELECT min(id) FROM chunks WHERE note = notes.id) AS chunk FROM notes
-        WHERE part = 1 AND chunk IS NOT NULL AND {condition}
+        f"""SELECT id, family FROM notes
+        WHERE part = 1 AND family IN (SELECT family FROM notes WHERE {condition})
+            AND EXISTS (SELECT 1 FROM chunks WHERE note = notes.id)
         ORDER BY updated_at DESC, path LIMIT ?""",
         [*values, limit],
     ).fetchall()
-    hits = []
-    for note_id, chunk_id in rows:
-        (text,) = db.execute("SELECT text FROM chunks WHERE id = ?", (chunk_id,)).fetchone()
-        hits.append(_hit(db, note_id, passages.snippet(text, {}), 0.0))
-    return hits
+    return [_hit(db, note_id, _opening(db, family, touched), 0.0) for note_id, family in rows]
+
+
+def _opening(db: sqlite3.Connection, family: str, touched: str | None) -> str:
+    """The commands that reached the machine asked for; failing that, how the text begins."""
+    rows = db.execute(
+        """SELECT text FROM notes JOIN chunks ON note = notes.id WHERE family = ?
+        ORDER BY part, chunks.id LIMIT ?""",
+        (family, -1 if touched else 1),
+    )
+    texts = [text for (text,) in rows]
+    if touched:
+        from fleetmem.core.index.reaching import commands_reaching
+
+        if commands := commands_reaching(touched, texts):
+            return commands
+    return passages.snippet(texts[0], {})
 
 
 def _hit(db: sqlite3.Connection, note_id: int, snippet: str, score: float) -> Hit:

@@ -10,8 +10,9 @@ from fleetmem.core.index.terms import item_terms
 from fleetmem.core.index.text import tokenizable
 from fleetmem.core.memory.item import Item
 
+# Not REPLACE: that opens a savepoint, at which FTS5 writes out all that it holds in memory.
 _INSERT_NOTE = (
-    f"REPLACE INTO notes (id, {', '.join(Description._fields)})"
+    f"INSERT INTO notes (id, {', '.join(Description._fields)})"
     f" VALUES (?, {marks(list(Description._fields))})"
 )
 _ITEM_MARKS = marks(list(Item._fields))
@@ -21,9 +22,9 @@ def store(db: sqlite3.Connection, note: Note, searchable: bool) -> None:
     path = note.description.path
     known = _note_id(db, path)
     if known is not None:
-        db.execute("DELETE FROM fixes WHERE note = ?", (known,))
+        _remove_description(db, known)
     note_id = db.execute(_INSERT_NOTE, (known, *note.description)).lastrowid
-    db.execute("REPLACE INTO endings VALUES (?, ?, ?)", (note_id, *note.ending))
+    db.execute("INSERT INTO endings VALUES (?, ?, ?)", (note_id, *note.ending))
     db.executemany("INSERT INTO fixes VALUES (?, ?, ?, ?)", [(note_id, *f) for f in note.fixes])
     if searchable:
         _store_chunks(db, note_id, note.chunks)
@@ -38,10 +39,14 @@ def remove(db: sqlite3.Connection, path: str, searchable: bool) -> None:
     if searchable:
         _store_chunks(db, note_id, [])
     _store_items(db, path, [])
+    _remove_description(db, note_id)
+    _lend_project_id(db, path)
+
+
+def _remove_description(db: sqlite3.Connection, note_id: int) -> None:
     db.execute("DELETE FROM fixes WHERE note = ?", (note_id,))
     db.execute("DELETE FROM endings WHERE note = ?", (note_id,))
     db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
-    _lend_project_id(db, path)
 
 
 def _note_id(db: sqlite3.Connection, path: str) -> int | None:

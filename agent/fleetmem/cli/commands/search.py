@@ -1,0 +1,151 @@
+"""Find sessions and notes, best first. With a filter and no query, list them, newest first.
+
+  fleetmem search why did the restic backup fail
+  fleetmem search '"address already in use"' --host desk --since 2026-10
+  fleetmem search --touched nas --since 7d
+
+Put -- before a query that starts with a dash.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import aggregator_path, host_path
+from fleetmem.core.index import IndexDamaged, NoteIndex
+
+DEFAULT_LIMIT = 10
+FILTERS = {
+    "host": ("NAME", "sessions that ran on this host"),
+    "agent": ("NAME", "sessions of this agent, such as codex"),
+    "project": ("NAME", "sessions and notes of this project, by name or id"),
+    "since": ("WHEN", "active since a date in UTC (2026-10-11, yesterday) or a span (12h, 7d, 2w)"),
+    "until": ("WHEN", "begun by then; a date includes its whole day"),
+    "touched": ("MACHINE", "sessions whose commands reached this machine, as with ssh or rsync"),
+}
+
+Hit = dict[str, Any]
+
+
+def run_raw(argv: list[str]) -> None:
+    request = _plain_request(argv) or _parsed_request(argv)
+    as_json = request.pop("json")
+    hits = _find(request)
+    if as_json:
+        print(json.dumps(hits, ensure_ascii=False, indent=2))
+    elif hits:
+        print("\n\n".join(map(_shown, hits)))
+    else:
+        print("Nothing found.", file=sys.stderr)
+
+
+def _plain_request(argv: list[str]) -> dict[str, Any] | None:
+    """Words, --json and --limit N, read without argparse, which takes as long as the search."""
+    words, limit = [word for word in argv if word != "--json"], str(DEFAULT_LIMIT)
+    if "--limit" in words[:-1]:
+        at = words.index("--limit")
+        limit = words[at + 1]
+        del words[at : at + 2]
+    if not words or any(word.startswith("-") for word in words):
+        return None
+    if not limit.isdecimal() or int(limit) < 1:
+        return None
+    return {"query": " ".join(words), "limit": int(limit), "json": "--json" in argv}
+
+
+def _parsed_request(argv: list[str]) -> dict[str, Any]:
+    from fleetmem.cli import arguments
+    from fleetmem.core.index.period import bound
+
+    parser = arguments.new_parser("search", __doc__)
+    parser.add_argument("query", nargs="*", metavar="QUERY", help='words, or a "quoted phrase"')
+    arguments.add_json_flag(parser)
+    parser.add_argument(
+        "--limit",
+        type=arguments.positive_number,
+        default=DEFAULT_LIMIT,
+        metavar="N",
+        help=f"at most this many results (default: {DEFAULT_LIMIT})",
+    )
+    for name, (metavar, meaning) in FILTERS.items():
+        parser.add_argument(f"--{name}", metavar=metavar, help=meaning)
+    # parse_intermixed_args loses track of "--".
+    end = argv.index("--") if "--" in argv else len(argv)
+    given = vars(parser.parse_intermixed_args(argv[:end]))
+    words = [*given["query"], *argv[end + 1 :]]
+    filters = {name: given[name] for name in FILTERS if given[name]}
+    if not words and not filters:
+        parser.error("give a query, or a filter such as --since 7d")
+    for name in filters.keys() & {"since", "until"}:
+        try:
+            filters[name] = bound(filters[name])
+        except FleetmemError as error:
+            parser.error(f"--{name}: {error}")
+    return {"query": " ".join(words), "limit": given["limit"], "json": given["json"], **filters}
+
+
+def _find(request: dict[str, Any]) -> list[Hit]:
+    if os.path.exists(host_path("index.db")) or os.path.exists(host_path("replica.db")):
+        return _find_on_host(request)
+    if os.path.exists(aggregator_path("store.db")):
+        from fleetmem.cli import aggregator_link
+
+        return list(aggregator_link.call("vault.search", **request))
+    raise FleetmemError(
+        "This machine has no copy of the memory to search yet.",
+        "Run `fleetmem sync` if it has joined an aggregator, or `fleetmem up` to start one here.",
+    )
+
+
+def _find_on_host(request: dict[str, Any]) -> list[Hit]:
+    hits = _find_in_index(request)
+    if hits is None:
+        from fleetmem.host.sync import sync_lock
+
+        with sync_lock():  # a running sync may be building it right now
+            hits = _find_in_index(request)
+            if hits is None:
+                _rebuild_index()
+                hits = _find_in_index(request)
+    if hits is None:
+        raise IndexDamaged(host_path("index.db"), "even after it was rebuilt")
+    return hits
+
+
+def _find_in_index(request: dict[str, Any]) -> list[Hit] | None:
+    """None if the index is missing, damaged or of another version."""
+    try:
+        with NoteIndex(host_path("index.db"), readonly=True) as index:
+            return [hit._asdict() for hit in index.search(**request)] if index.is_built else None
+    except IndexDamaged:
+        return None
+
+
+def _rebuild_index() -> None:
+    from contextlib import closing
+
+    from fleetmem.host.replica.pull import refill_index
+    from fleetmem.host.replica.store import ReplicaStore
+
+    print("The search index is missing, damaged or outdated; rebuilding it.", file=sys.stderr)
+    NoteIndex.discard(host_path("index.db"))
+    with closing(ReplicaStore()) as store, NoteIndex(host_path("index.db")) as index:
+        refill_index(store, index)
+
+
+def _shown(hit: Hit) -> str:
+    details = " · ".join(filter(None, (hit.get(key) for key in ("date", "host", "agent"))))
+    title = f"{hit['title']}  ({details})" if details else hit["title"]
+    lines = [_printable(line) for line in (title, hit["path"], hit["snippet"]) if line]
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        lines[:2] = f"\x1b[1m{lines[0]}\x1b[0m", f"\x1b[2m{lines[1]}\x1b[0m"
+    return "\n  ".join(lines)
+
+
+def _printable(text: str) -> str:
+    """A transcript may hold escape sequences, which a terminal would obey."""
+    return "".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
