@@ -1,0 +1,18 @@
+"""Store a rule learned the hard way: one imperative sentence with its reason."""
+
+from __future__ import annotations
+
+import argparse
+
+from fleetmem.cli import memory_link
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="the lesson, or - to read stdin")
+    parser.add_argument("--topic", help="the heading that it goes under (default: General)")
+    memory_link.add_author_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    memory, text = memory_link.open_memory(arguments), memory_link.text_of(arguments.text)
+    memory_link.show(memory.add_lesson(text, arguments.topic or None), "lesson")

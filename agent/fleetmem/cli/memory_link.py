@@ -1,0 +1,80 @@
+"""What the memory commands share: who is writing, where memory is, and how a receipt is shown."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from fleetmem.cli import aggregator_link, output
+from fleetmem.core import control
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.memory.change import Author, Receipt
+from fleetmem.host import enrolment, settings
+from fleetmem.host.memory.access import Access, OnAggregator, OnHost
+from fleetmem.host.memory.api import Memory
+
+# Variables that agents set for the commands that they run. Qwen Code comes before its ancestor.
+_AGENT_OF_VARIABLE = {
+    "ANTIGRAVITY_AGENT": "antigravity",
+    "CLAUDECODE": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "QWEN_CODE": "qwen-code",
+    "GEMINI_CLI": "gemini-cli",
+    "OPENCODE": "opencode",
+}
+_SESSION_VARIABLE = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+
+
+def add_author_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--agent", metavar="NAME", help="default: the agent that runs this command")
+    parser.add_argument("--session", metavar="ID", help="the agent's session")
+    parser.add_argument(
+        "--workspace", metavar="DIR", help="a folder of the project (default: this one)"
+    )
+    parser.add_argument("--project", metavar="ID", help="the project's id, in place of a folder")
+
+
+def acts_on_aggregator() -> bool:
+    return control.is_aggregator_home() and not enrolment.is_joined()
+
+
+def access() -> Access:
+    return OnAggregator(aggregator_link.call) if acts_on_aggregator() else OnHost()
+
+
+def open_memory(arguments: argparse.Namespace) -> Memory:
+    running = next((a for name, a in _AGENT_OF_VARIABLE.items() if os.environ.get(name)), None)
+    agent = arguments.agent or running
+    session = arguments.session or os.environ.get(_SESSION_VARIABLE.get(agent or "", ""))
+    project = arguments.project or _project_of(arguments.workspace)
+    return Memory(Author(agent, session or None, project), access())
+
+
+def text_of(words: list[str]) -> str:
+    """The words as one text, or standard input for a lone "-"."""
+    return sys.stdin.read() if words == ["-"] else " ".join(words)
+
+
+def show(receipt: Receipt, what: str, done: str = "Stored") -> None:
+    what = f"{what} {receipt.id}" if receipt.id else what
+    if receipt.state == "queued":
+        print(f"Queued {what}: in effect on this host now, and queued for the vault.")
+        output.notice(f"{receipt.cause} The next sync delivers it.")
+    elif receipt.state == "known":
+        print(f"Nothing to change: {what} is in {receipt.path} already.")
+    else:
+        print(f"{done} {what} in {receipt.path}.")
+
+
+def _project_of(workspace: str | None) -> str | None:
+    from fleetmem.core.project import identify
+
+    chosen = settings.load()
+    if workspace and not os.path.isdir(os.path.expanduser(workspace)):
+        raise FleetmemError(f"{workspace} is not a folder.", "Give the project's folder.")
+    try:
+        folder = os.path.abspath(os.path.expanduser(workspace or "."))
+    except FileNotFoundError:  # the working folder was deleted
+        return chosen.project or None
+    return chosen.project or identify(folder, isolate_worktrees=chosen.isolate_worktrees)

@@ -1,0 +1,118 @@
+"""Adds, rewords and removes facts and lessons."""
+
+from __future__ import annotations
+
+from fleetmem.core.memory import categories, items, places
+from fleetmem.core.memory.change import Change, Refused
+from fleetmem.core.memory.edits.contract import Edited, Origin
+from fleetmem.core.memory.item import Item
+from fleetmem.core.memory.outline import Outline, Section
+from fleetmem.core.notes import escape, properties
+from fleetmem.core.project import display_name
+
+_GENERAL_TOPIC = "General"
+_TITLES = {"global": "Memory", "user": "User profile", "session": "Session notes"}
+
+
+def add_fact(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    scope = change.fields.get("scope", "global")
+    text = _new_note(change, scope) if text is None else text
+    known = _items_in(path, text)
+    if scope == "session":
+        known = [item for item in known if item.owner == change.author.session]
+    if twin := _same_as(change, known):
+        return Edited(text, twin.id)
+    item_id = _new_id(change, known)
+    bullet = _bullet(change, origin, item_id)
+    category = change.fields.get("category") or categories.guess(change.fields["text"])
+    outline = Outline(text)
+    inside = _session_section(outline, change) if scope == "session" else None
+    section = outline.find(lambda title: categories.of_heading(title) == category, inside)
+    if section:
+        outline.add_last(section, [bullet])
+    else:
+        outline.add_section(categories.HEADINGS[category], [bullet], inside)
+    return Edited(outline.text, item_id)
+
+
+def add_lesson(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    text = "# Lessons\n" if text is None else text
+    known = _items_in(path, text)
+    if twin := _same_as(change, known):
+        return Edited(text, twin.id)
+    item_id = _new_id(change, known)
+    bullet, topic = _bullet(change, origin, item_id), change.fields.get("topic", _GENERAL_TOPIC)
+    outline = Outline(text)
+    if section := outline.named(topic):
+        outline.add_last(section, [bullet])
+    else:
+        outline.add_section(topic, [bullet])
+    return Edited(outline.text, item_id)
+
+
+def reword(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    """The item keeps its id and its place, and gets this change's date and source."""
+    item = _with_id(change, path, text)[0]
+    outline = Outline(text or "")
+    first = outline.raw[item.first_line - 1]
+    indent = first[: len(first) - len(first.lstrip())]
+    outline.replace(
+        item.first_line - 1, item.last_line, [indent + _bullet(change, origin, item.id)]
+    )
+    return Edited(outline.text, item.id)
+
+
+def forget(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    outline = Outline(text or "")
+    for item in reversed(_with_id(change, path, text)):
+        outline.replace(item.first_line - 1, item.last_line, [])
+    return Edited(outline.text, change.fields["item"])
+
+
+def _items_in(path: str, text: str) -> list[Item]:
+    return items.parse(path, text, project_id="any")
+
+
+def _with_id(change: Change, path: str, text: str | None) -> list[Item]:
+    found = [item for item in _items_in(path, text or "") if item.id == change.fields["item"]]
+    if not found:
+        raise places.no_such_item(change.fields["item"])
+    return found
+
+
+def _same_as(change: Change, known: list[Item]) -> Item | None:
+    wanted = items.normalized(change.fields["text"])
+    return next((item for item in known if items.normalized(item.text) == wanted), None)
+
+
+def _new_id(change: Change, known: list[Item]) -> str:
+    """Made from the text and its place, so that hosts that store one fact offline agree on it."""
+    scope, (agent, session, project) = change.fields.get("scope", "global"), change.author
+    owner = {"agent": agent, "session": session, "project": project}.get(scope)
+    place = f"{change.kind} {scope} {owner} {change.fields.get('role')}"
+    item_id = items.derived_id(f"{place} {change.fields['text']}")
+    is_taken = any(item.id == item_id for item in known)  # by its own text, since corrected
+    return items.derived_id(change.id) if is_taken else item_id
+
+
+def _bullet(change: Change, origin: Origin, item_id: str) -> str:
+    label = ", ".join(filter(None, (origin.host, change.author.agent)))
+    return items.format_item(change.fields["text"], change.day, label, origin.session_note, item_id)
+
+
+def _session_section(outline: Outline, change: Change) -> Section:
+    title = f"Session {change.author.session}"
+    if not outline.named(title):
+        outline.add_section(title, [])
+    section = outline.named(title)
+    if section is None:
+        raise Refused(f"{change.author.session!r} is no session id.", "Give the agent's own id.")
+    return section
+
+
+def _new_note(change: Change, scope: str) -> str:
+    role, project = change.fields.get("role"), change.author.project
+    if scope == "project" and project:
+        title = " ".join(filter(None, (display_name(project), role, "memory")))
+        return properties.update(f"# {escape.inline(title)}\n", {"project_id": project})
+    return f"# {_TITLES.get(scope) or f'Memory of {role or change.by}'}\n"

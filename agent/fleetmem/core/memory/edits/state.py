@@ -1,0 +1,92 @@
+"""The audit trail, and each agent's working state."""
+
+from __future__ import annotations
+
+import re
+
+from fleetmem.core.memory import items, states
+from fleetmem.core.memory.change import Change, Refused
+from fleetmem.core.memory.edits.contract import Edited, Origin
+from fleetmem.core.memory.outline import Outline, Section
+from fleetmem.core.notes import escape
+
+_DAY = re.compile(r"\W*(\d{4}-\d\d-\d\d)")
+
+
+def log(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    outline = Outline("# Agent log\n" if text is None else text)
+    line = f"- **{change.by}** ({origin.host}): {escape.inline(change.fields['text'])}"
+    days = [(day[1], s) for s in outline.sections if (day := _DAY.match(s.title))]
+    today = next((section for day, section in days if day == change.day), None)
+    if today:
+        outline.add_first(today, [line])
+    else:
+        older = (section.start - 1 for day, section in days if day < change.day)
+        outline.add_block(next(older, outline.whole.end), [f"## {change.day}", line])
+    return Edited(outline.text)
+
+
+def update(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    """Each host has a section of its own, so that no update replaces another host's."""
+    outline = Outline(f"# State of {change.by}\n" if text is None else text)
+    state = _HostState(outline, origin.host)
+    if "focus" in change.fields:
+        state.set("Focus", change.fields["focus"])
+    state.set("Last run", change.at)
+    for reminder in change.fields.get("done", ()):
+        state.remove_reminder(reminder)
+    for milestone in change.fields["milestones"]:
+        state.add("Milestones", f"{change.day}: {milestone}")
+    for reminder in change.fields.get("reminders", ()):
+        state.add("Reminders", reminder)
+    return Edited(outline.text)
+
+
+class _HostState:
+    def __init__(self, outline: Outline, host: str) -> None:
+        self._outline, self._host = outline, host
+        if self._find() is None:
+            outline.add_section(host, [])
+
+    def set(self, name: str, value: str) -> None:
+        section, bullet = self._section(), f"- **{name}:** {escape.inline(value)}"
+        for line, said in self._outline.bullets(section):
+            if states.value_of(name, said) is not None:
+                self._outline.replace(line.number, self._outline.end_of_bullet(line), [bullet])
+                return
+        self._outline.add_last(section, [bullet])
+
+    def add(self, title: str, text: str) -> None:
+        bullet = f"- {escape.inline(text)}"
+        listing = self._outline.named(title, self._section())
+        if listing is None:
+            self._outline.add_section(title, [bullet], self._section())
+        elif items.normalized(text) not in (
+            items.normalized(s) for _, s in self._outline.bullets(listing)
+        ):
+            self._outline.add_first(listing, [bullet])
+
+    def remove_reminder(self, words: str) -> None:
+        """The reminder with this text, or else the only one that holds these words."""
+        listing = self._outline.named("Reminders", self._section())
+        wanted = items.normalized(words)
+        reminders = (
+            {ln: items.normalized(s) for ln, s in self._outline.bullets(listing)} if listing else {}
+        )
+        found = [line for line, said in reminders.items() if said == wanted][:1]
+        found = found or [line for line, said in reminders.items() if wanted in said]
+        if len(found) != 1:
+            raise Refused(
+                f"{len(found) or 'No'} reminders on {self._host} hold the words {words!r}.",
+                "Give the text of one, as `fleetmem read state` shows it.",
+            )
+        self._outline.replace(found[0].number, self._outline.end_of_bullet(found[0]), [])
+
+    def _find(self) -> Section | None:
+        section = self._outline.named(self._host)
+        return section if section and section.level > 1 else None
+
+    def _section(self) -> Section:
+        section = self._find()
+        assert section
+        return section

@@ -1,0 +1,26 @@
+"""Pulls the replica, and takes out of the queue what the replica now shows."""
+
+from __future__ import annotations
+
+from contextlib import closing
+
+from fleetmem.core.index import NoteIndex
+from fleetmem.host.collector.collect import Progress
+from fleetmem.host.connection import Connection
+from fleetmem.host.memory import queue, view
+from fleetmem.host.replica.pull import index_path, pull
+from fleetmem.host.replica.store import ReplicaStore
+
+
+def refresh(connection: Connection, progress: Progress, set_aside: list[str]) -> int:
+    """Call it with the sync lock held. Returns how many files changed."""
+    sent_before_pull = queue.entries(queue.SENT)
+    with closing(ReplicaStore()) as store, NoteIndex(index_path()) as index:
+        try:
+            pulled = pull(connection, store, index, progress)
+        finally:
+            set_aside += store.set_aside
+        for entry in sent_before_pull:
+            queue.drop(entry)
+        view.reindex(index)
+    return pulled

@@ -1,0 +1,95 @@
+"""A write on a host: redact, queue, push at once, and show it here whatever came of the push."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+from contextlib import suppress
+
+from fleetmem.core import files
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import host_path
+from fleetmem.core.index import NoteIndex
+from fleetmem.core.memory import checks
+from fleetmem.core.memory.change import Change, Receipt
+from fleetmem.core.redaction import Redactor
+from fleetmem.host import enrolment, settings
+from fleetmem.host.collector.policy import blocked_secrets
+from fleetmem.host.connection import Connection, connect
+from fleetmem.host.memory import queue, view
+from fleetmem.host.memory.push import push
+from fleetmem.host.memory.refresh import refresh
+
+PUSH_SECONDS = 5
+_PULL_SECONDS = 2
+_FAULTS = (FleetmemError, OSError, sqlite3.Error)
+
+
+def submit(changes: list[Change]) -> list[Receipt]:
+    aggregator = enrolment.load()
+    redactor = Redactor(settings.load().redact_patterns, blocked_secrets())
+    entries = queue.add([checks.cleaned(change, redactor) for change in changes])
+    attempt = _Attempt(aggregator, entries)
+    attempt.start()
+    foreseen = _show_queue()
+    if attempt.pushed.wait(PUSH_SECONDS):
+        attempt.join(_PULL_SECONDS)
+    receipts, was_refused = [], False
+    for entry in entries:
+        answer = attempt.receipts.get(entry.change.id)
+        receipt = answer or foreseen.get(entry.change.id, Receipt("queued"))
+        if receipt.is_refusal and not _is_worth_keeping(entry, answer):
+            queue.drop(entry)
+        if receipt.state == "queued" and not receipt.cause:
+            receipt = receipt._replace(cause=attempt.obstacle)
+        was_refused |= receipt.is_refusal
+        receipts.append(receipt)
+    if was_refused:
+        _show_queue()
+    return receipts
+
+
+def _is_worth_keeping(entry: queue.Entry, answer: Receipt | None) -> bool:
+    """A text that the aggregator refused may be sent again. A stale version or a mistyped id is
+    only a mistake, of which its author hears now."""
+    names_something = any(map(entry.change.fields.get, ("item", "task", "done")))
+    return answer is not None and answer.state == "refused" and not names_something
+
+
+def _show_queue() -> dict[str, Receipt]:
+    """The change is safe in the queue already, and the next sync repairs or reports the index."""
+    with suppress(*_FAULTS), NoteIndex(view.index_path()) as index:
+        return view.reindex(index).receipts
+    return {}
+
+
+class _Attempt(threading.Thread):
+    """The push, over a connection of its own, in a thread that the caller may stop waiting for."""
+
+    def __init__(self, aggregator: enrolment.Enrolment, own: list[queue.Entry]) -> None:
+        super().__init__(daemon=True)
+        self._aggregator, self._own = aggregator, own
+        self.pushed = threading.Event()
+        self.receipts: dict[str, Receipt] = {}
+        self.obstacle = f"The aggregator did not answer within {PUSH_SECONDS} seconds."
+
+    def run(self) -> None:
+        try:
+            with connect(self._aggregator) as connection:
+                for entry, receipt in push(connection, self._own):
+                    self.receipts[entry.change.id] = receipt
+                self.pushed.set()
+                _pull_unless_syncing(connection)
+        except _FAULTS as fault:
+            self.obstacle = fault.cause if isinstance(fault, FleetmemError) else f"{fault}."
+        finally:
+            self.pushed.set()
+
+
+def _pull_unless_syncing(connection: Connection) -> None:
+    sync_lock = files.Lock(host_path("sync.lock"))
+    if sync_lock.acquire(wait=False):
+        try:
+            refresh(connection, lambda doing, done, total: None, set_aside=[])
+        finally:
+            sync_lock.release()
