@@ -61,6 +61,8 @@ def show(receipt: Receipt, what: str, done: str = "Stored") -> None:
     if receipt.state == "queued":
         print(f"Queued {what}: in effect on this host now, and queued for the vault.")
         output.notice(f"{receipt.cause} The next sync delivers it.")
+    elif receipt.state == "dropped":
+        raise FleetmemError(receipt.cause, receipt.remedy)
     elif receipt.state == "known":
         print(f"Nothing to change: {what} is in {receipt.path} already.")
     else:

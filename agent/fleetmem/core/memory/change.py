@@ -48,7 +48,8 @@ class Receipt(NamedTuple):
     """What became of a change.
 
     `state` is `stored`; `known` (the note already said so); `queued` (not in the vault yet, and
-    `cause` says why); `refused`; or `conflict`, which is a refusal too.
+    `cause` says why); `dropped` (it was forgotten meanwhile); `refused`; or `conflict`, which is
+    a refusal too.
     """
 
     state: str

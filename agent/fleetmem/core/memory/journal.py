@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from fleetmem.core.memory.outline import BULLET, Outline, plain
+from fleetmem.core.memory.outline import BULLET, Outline, Section, plain
 from fleetmem.core.notes import escape
 
 NEXT_STEPS = "Next steps"
-DATED = re.compile(r"\W*(\d{4}-\d\d-\d\d(?: \d\d:\d\d)?)(?: UTC)?\W*(.*)")
+_DATED = re.compile(r"\W*(\d{4}-\d\d-\d\d(?: \d\d:\d\d)?)(?: UTC)?\W*(.*)")
 _LINK_LINE = re.compile(r"\[\[[^\[\]]*\]\]")
 
 
@@ -25,10 +25,15 @@ def parse(text: str) -> list[Entry]:
     outline = Outline(text)
     entries = []
     for section in outline.sections:
-        if dated := DATED.fullmatch(section.title):
+        if dated := heading_of(section):
             lines = [line.rstrip() for line in outline.raw[section.start : section.end]]
             entries.append(Entry(dated[1], dated[2], *_body(lines)))
     return sorted(entries, key=lambda entry: entry.at, reverse=True)
+
+
+def heading_of(section: Section) -> re.Match[str] | None:
+    """The time and the author. Deeper headings belong to an entry's own text."""
+    return _DATED.fullmatch(section.title) if section.level < 4 else None
 
 
 def _body(lines: list[str]) -> tuple[str, list[str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 
 from fleetmem.core.memory.change import Receipt
@@ -23,7 +24,8 @@ def push(
     """
     waiting = {entry.name: entry for entry in (*own, *queue.entries(queue.WAITING))}
     for batch in _batches([waiting[name] for name in sorted(waiting)]):
-        reply, _ = connection.ask("change", changes=[e.change.to_record() for e in batch])
+        records = [entry.change.to_record() for entry in batch]
+        reply, _ = connection.ask("change", changes=records, clock=time.time())
         if len(reply["receipts"]) != len(batch):
             raise WireError("The aggregator did not answer for every change.")
         for entry, fields in zip(batch, reply["receipts"]):

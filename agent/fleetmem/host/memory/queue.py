@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Container
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from fleetmem.core import files
 from fleetmem.core.home import host_path
@@ -45,22 +46,32 @@ def add(changes: list[Change]) -> list[Entry]:
         last = max((int(name[:10]) for name in names(WAITING, SENT, REFUSED)), default=0)
         added = [Entry(f"{n:010}-{c.id}", WAITING, c) for n, c in enumerate(changes, last + 1)]
         for entry in added:
-            save(entry)
+            _save(entry)
     return added
 
 
-def entries(*states: str) -> list[Entry]:
+def entries(*states: str, skip: Container[str] = ()) -> list[Entry]:
     """Oldest first. A damaged file reads as refused, so that it is shown and blocks nothing."""
-    if not names(*states):
+
+    def wanted() -> list[str]:
+        return [name for name in names(*states) if name.rpartition(".")[0] not in skip]
+
+    if not wanted():
         return []
     with lock():
-        return [entry for entry in map(_read, names(*states)) if entry.state in states]
+        return [entry for entry in map(_read, wanted()) if entry.state in states]
 
 
-def save(entry: Entry) -> None:
-    """Call it with the lock held."""
-    record = {"change": entry.change.to_record(), "cause": entry.cause}
-    files.write_atomic(entry.file, json.dumps(record, ensure_ascii=False, indent=1).encode())
+def rewrite(edit: Callable[[Any], Any]) -> None:
+    """Pass what every change says through `edit`."""
+    with lock():
+        for entry in map(_read, names(WAITING, SENT, REFUSED)):
+            author, fields, cause = edit(
+                [list(entry.change.author), entry.change.fields, entry.cause]
+            )
+            change = entry.change._replace(author=Author(*author), fields=fields)
+            if (change, cause) != (entry.change, entry.cause):
+                _save(entry._replace(change=change, cause=cause))
 
 
 def settle(entry: Entry, receipt: Receipt) -> None:
@@ -69,7 +80,7 @@ def settle(entry: Entry, receipt: Receipt) -> None:
         if receipt.state == "queued" or not os.path.exists(entry.file):
             return
         if receipt.is_refusal:
-            save(entry._replace(cause=f"{receipt.cause} {receipt.remedy}".strip()))
+            _save(entry._replace(cause=f"{receipt.cause} {receipt.remedy}".strip()))
         _move(entry, REFUSED if receipt.is_refusal else SENT)
 
 
@@ -82,6 +93,11 @@ def drop(entry: Entry) -> None:
     with lock():
         for state in (WAITING, SENT, REFUSED):
             files.remove(entry._replace(state=state).file)
+
+
+def _save(entry: Entry) -> None:
+    record = {"change": entry.change.to_record(), "cause": entry.cause}
+    files.write_atomic(entry.file, json.dumps(record, ensure_ascii=False, indent=1).encode())
 
 
 def _move(entry: Entry, state: str) -> None:

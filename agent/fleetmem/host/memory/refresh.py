@@ -22,5 +22,5 @@ def refresh(connection: Connection, progress: Progress, set_aside: list[str]) ->
             set_aside += store.set_aside
         for entry in sent_before_pull:
             queue.drop(entry)
-        view.reindex(index)
+        view.reindex(index, afresh=True)
     return pulled

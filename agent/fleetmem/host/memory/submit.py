@@ -37,7 +37,7 @@ def submit(changes: list[Change]) -> list[Receipt]:
     receipts, was_refused = [], False
     for entry in entries:
         answer = attempt.receipts.get(entry.change.id)
-        receipt = answer or foreseen.get(entry.change.id, Receipt("queued"))
+        receipt = answer or (foreseen and foreseen.receipt(entry)) or Receipt("queued")
         if receipt.is_refusal and not _is_worth_keeping(entry, answer):
             queue.drop(entry)
         if receipt.state == "queued" and not receipt.cause:
@@ -56,11 +56,11 @@ def _is_worth_keeping(entry: queue.Entry, answer: Receipt | None) -> bool:
     return answer is not None and answer.state == "refused" and not names_something
 
 
-def _show_queue() -> dict[str, Receipt]:
+def _show_queue() -> view.View | None:
     """The change is safe in the queue already, and the next sync repairs or reports the index."""
     with suppress(*_FAULTS), NoteIndex(view.index_path()) as index:
-        return view.reindex(index).receipts
-    return {}
+        return view.reindex(index)
+    return None
 
 
 class _Attempt(threading.Thread):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any, NamedTuple
 
 from fleetmem.core import files, vault_paths
 from fleetmem.core.home import host_path
@@ -13,22 +14,41 @@ from fleetmem.core.memory.change import Change, Receipt, Refused
 from fleetmem.core.project import display_name
 from fleetmem.host.memory import queue
 
+_OVERLAY = "overlay"
+
+
+class _Overlay(NamedTuple):
+    laid: dict[str, dict[str, Any]]  # each queue entry's receipt
+    bases: dict[str, str]  # the version in the replica of each note that they were laid over
+    notes: dict[str, str]
+    folders: dict[str, str]  # by project
+
 
 class View:
     """One moment's view: make a new one to see later changes. It never uses the network."""
 
-    def __init__(self, index: NoteIndex) -> None:
+    def __init__(self, index: NoteIndex, afresh: bool = False) -> None:
         self._index = index
         self._welcome = files.read_record(host_path("last-sync.json")).get("welcome") or {}
-        self._folders: dict[str, str] = {}
-        self.changed: dict[str, str] = {}
-        self.receipts: dict[str, Receipt] = {}
-        for entry in queue.entries(queue.WAITING, queue.SENT):
+        # Laying a long queue takes seconds, so the index keeps the result and we go on from there.
+        kept = _Overlay(**json.loads(index.get_meta(_OVERLAY) or "null") or _empty()._asdict())
+        self.indexed_paths = list(kept.notes)
+        self._overlay = kept if not afresh and _still_holds(kept) else _empty()
+        self.changed, self._folders = self._overlay.notes, self._overlay.folders
+        for entry in queue.entries(queue.WAITING, queue.SENT, skip=set(self._overlay.laid)):
             try:
                 receipt = self._lay(entry.change, was_sent=entry.state == queue.SENT)
             except Refused as refusal:
                 receipt = Receipt.of_refusal(refusal)
-            self.receipts[entry.change.id] = receipt
+            self._overlay.laid[entry.name] = receipt._asdict()
+
+    def receipt(self, entry: queue.Entry) -> Receipt | None:
+        """What should come of a queued change, as far as this host can tell."""
+        record = self._overlay.laid.get(entry.name)
+        return Receipt.from_record(record) if record else None
+
+    def to_text(self) -> str:
+        return json.dumps(self._overlay._asdict())
 
     def read(self, path: str) -> str | None:
         return self.changed[path] if path in self.changed else _replicated(path)
@@ -55,6 +75,7 @@ class View:
 
         path = places.path_of(change, self)
         text = self.read(path)
+        self._overlay.bases.setdefault(path, versions.version_of(text or ""))
         for consequence in edits.consequences(change, text):
             self._lay(consequence, was_sent)
         host = self._welcome.get("host") or os.uname().nodename.partition(".")[0]
@@ -69,9 +90,9 @@ class View:
         """The index no longer has an item that a queued change forgets."""
         from fleetmem.core.memory import items
 
-        for path in json.loads(self._index.get_meta("overlaid") or "[]"):
+        for path in self.indexed_paths:
             if any(item.id == item_id for item in items.parse(path, self.read(path) or "", "any")):
-                return str(path)
+                return path
         return None
 
     def _guess(self, project: str) -> str:
@@ -98,19 +119,30 @@ def look() -> View:
     return View(NoteIndex(index_path(), readonly=True))
 
 
-def reindex(index: NoteIndex) -> View:
+def reindex(index: NoteIndex, afresh: bool = False) -> View:
     """Make the index show the queue: its changes, and no trace of any that have left it."""
     index.set_meta("overlaying", "")  # takes the index's lock, so that the last writer saw it all
-    view = View(index)
-    for path in {*json.loads(index.get_meta("overlaid") or "[]"), *view.changed}:
+    view = View(index, afresh)
+    for path in {*view.indexed_paths, *view.changed}:
         text = view.read(path)
         if text is None:
             index.remove(path)
         else:
             index.update(path, text)
-    index.set_meta("overlaid", json.dumps(sorted(view.changed)))
+    index.set_meta(_OVERLAY, view.to_text())
     index.commit()
     return view
+
+
+def _empty() -> _Overlay:
+    return _Overlay({}, {}, {}, {})
+
+
+def _still_holds(overlay: _Overlay) -> bool:
+    queued = [name.rpartition(".")[0] for name in queue.names(queue.WAITING, queue.SENT)]
+    return list(overlay.laid) == queued[: len(overlay.laid)] and all(
+        versions.version_of(_replicated(path) or "") == base for path, base in overlay.bases.items()
+    )
 
 
 def _replicated(path: str) -> str | None:

@@ -9,6 +9,7 @@ from fleetmem.core.memory.edits.contract import Edited, Origin
 from fleetmem.core.memory.outline import Outline, plain
 from fleetmem.core.memory.tasks import Task
 from fleetmem.core.notes import escape, properties
+from fleetmem.core.notes.guard import BREAK
 from fleetmem.core.project import display_name
 from fleetmem.core.session import shorten
 
@@ -39,7 +40,7 @@ def add_task(change: Change, path: str, text: str | None, origin: Origin) -> Edi
             return Edited(outline.text, task.id)
         if task.is_open and _sameness(task.title, task.goal, task.description) == wanted:
             return Edited(outline.text, task.id)
-    title = escape.inline(fields["title"])
+    title = _written(fields["title"])
     lines = ["- [ ] " + _task_line(title, fields.get("assignee"), task_id)]
     if "description" in fields:
         lines.append(f"    - {escape.inline(fields['description'])}")
@@ -72,7 +73,7 @@ def update_task(change: Change, path: str, text: str | None, origin: Origin) -> 
     assert box
     rest = old[box.end() :]
     if "title" in fields or assignee != task.assignee:
-        title = escape.inline(fields["title"]) if "title" in fields else tasks.split_line(rest)[0]
+        title = _written(fields["title"]) if "title" in fields else tasks.split_line(rest)[0]
         rest = _task_line(title, assignee, task.id)
     status = fields.get("status", task.status)
     mark = box["mark"] if status == task.status else tasks.MARKS[status]
@@ -112,7 +113,7 @@ def add_entry(change: Change, path: str, text: str | None, origin: Origin) -> Ed
         lines += ["", f"**{journal.NEXT_STEPS}**", *(f"- {escape.inline(s)}" for s in steps)]
     if origin.session_note:
         lines += ["", escape.link(origin.session_note, "The session")]
-    dated = ((journal.DATED.fullmatch(s.title), s.start - 1) for s in outline.sections)
+    dated = ((journal.heading_of(s), s.start - 1) for s in outline.sections)
     older = (line for date, line in dated if date and date[1] <= at)
     outline.add_block(next(older, outline.whole.end), lines)
     return Edited(outline.text)
@@ -132,6 +133,11 @@ def _task(change: Change, text: str | None) -> Task:
         if task.id == task_id:
             return task
     raise Refused(f"This project has no task {task_id}.", "`fleetmem task list` shows the ids.")
+
+
+def _written(title: str) -> str:
+    """So that a title that ends in "(@sam)" does not put sam on the task."""
+    return escape.inline(title).replace(" (@", f" ({BREAK}@")
 
 
 def _task_line(written_title: str, assignee: str | None, task_id: str) -> str:

@@ -1,0 +1,38 @@
+"""Takes newly scrubbed secrets out of what only this host holds. The replica follows the vault."""
+
+from __future__ import annotations
+
+import os
+
+from fleetmem.core import files, vault_paths
+from fleetmem.core.home import host_path
+from fleetmem.core.index import NoteIndex
+from fleetmem.core.memory import erasing
+from fleetmem.core.memory.erasing import Eraser
+from fleetmem.host.memory import queue, view
+from fleetmem.host.replica.store import set_aside_root
+
+
+def erase_secrets(fingerprints: list[str]) -> None:
+    """Call it with the sync lock held."""
+    erase = erasing.of_fingerprints(fingerprints)
+    queue.rewrite(lambda record: erasing.within(record, erase))
+    for folder in (set_aside_root(), host_path("hooks"), host_path("logs")):
+        _erase_in_folder(folder, erase)
+    with NoteIndex(view.index_path()) as index:
+        view.reindex(index, afresh=True)
+        index.purge()
+
+
+def _erase_in_folder(root: str, erase: Eraser) -> None:
+    for folder, _, names in os.walk(root, topdown=False):
+        for name in names:
+            file = os.path.join(folder, name)
+            text = vault_paths.decode(files.read_bytes(file) or b"")
+            erased, target = erase(text), os.path.join(root, erase(os.path.relpath(file, root)))
+            if (erased, target) != (text, file):
+                files.write_atomic(target, vault_paths.encode(erased))
+            if target != file:
+                files.remove(file)
+        if folder != root and not os.listdir(folder):
+            os.rmdir(folder)
