@@ -14,6 +14,7 @@ EQUIPMENT_FACTOR = 1.15
 OWN_FACTOR = 1.1
 GENERAL_FACTOR = 0.5
 PARTLY_GENERAL_FACTOR = 0.6
+HOW_TO_FACTOR = 0.8
 FOLLOW_UP_FACTOR = 0.7
 FOLLOW_UP_WORDS = 10
 EXERCISE_FACTOR = 0.7
@@ -42,7 +43,7 @@ _OWN = "my our we us"
 _GENERAL = """
 alternative compare comparison definition differ difference explain explanation founded history
 invented licence license meaning origin popular pronounce pros theory trivia tutorial versus vs who
-beginner best brainstorm favorite favourite fun good idea recommend suggest
+beginner best brainstorm favorite favourite fun idea recommend suggest
 essay haiku joke limerick lyric poem rhyme slogan song story summarise summarize translate
 art avatar banner color colour css emoji font grammar icon logo mascot spelling theme typo wallpaper
 wording
@@ -80,8 +81,10 @@ def factor(typed: list[str], has_subject: bool) -> float:
     result = prod(raising, start=1.0)
     if words & _OWN_WORDS:
         result *= OWN_FACTOR
-    elif words & _GENERAL_WORDS or _asks_about_a_product(typed):
+    elif words & _GENERAL_WORDS or ("a", "good") in zip(typed, typed[1:]):
         result *= PARTLY_GENERAL_FACTOR if raising else GENERAL_FACTOR
+    elif _asks_about_a_product(typed):
+        result *= HOW_TO_FACTOR if raising else GENERAL_FACTOR
     if words & _EXERCISE_WORDS:
         result *= EXERCISE_FACTOR
     return min(result, MOST)

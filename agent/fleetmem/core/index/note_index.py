@@ -32,7 +32,7 @@ class NoteIndex:
         with self._explained():
             opener = database.open_for_reading if readonly else database.open_for_writing
             self._db = opener(self.path)
-            self.searchable = database.has_words(self._db)
+            self.searchable = database.has_words(self._db) and database.has_fts5()
 
     def __enter__(self) -> NoteIndex:
         return self

@@ -109,7 +109,9 @@ class Scorer:
         best = 0.0
         for words, full, factor in self._spans:
             shared = sum(weight for word, weight in weights.items() if word in words)
-            best = max(best, factor * shared * (shared / full) ** COVERAGE_POWER)
+            coverage = shared / full
+            # However a request is phrased, a text that covers all of it is about it.
+            best = max(best, max(factor, coverage**4) * shared * coverage**COVERAGE_POWER)
         return best, shared_words
 
     def _discount_names(self, weights: dict[Word, float], text: str) -> None:

@@ -15,6 +15,7 @@ from fleetmem.core.index.query import Term
 
 BUDGET = 2000  # chunks to score
 UBIQUITOUS = 0.5  # FTS5 gives no weight to a term that this share of the chunks hold
+WIDE_SHARE = 0.15  # of all notes
 NEAR_TERMS = 4
 NEAR_WORDS = 30
 NEAR_BESIDE_RARE = 8  # places kept for chunks where common terms stand close together
@@ -25,15 +26,33 @@ _MATCHING = "SELECT rowid FROM words WHERE words MATCH ?"
 def best_first(db: sqlite3.Connection, terms: list[Term], wanted: Filter) -> Iterator[int]:
     """The ids of all chunks with any of the terms (given rarest first); some may come twice."""
     condition, values = wanted
-    if condition:
-        # Only the first part of a session knows when it was last active, so one speaks for all.
-        allowed = f"""SELECT id FROM chunks WHERE note IN (
-            SELECT id FROM notes WHERE family IN (SELECT family FROM notes WHERE {condition}))"""
-        yield from _scored(db, _any(terms), allowed, values)
-    elif _cost(terms) <= BUDGET:
-        yield from _scored(db, _any(terms))
-    else:
-        yield from _within_budget(db, terms)
+    is_costly = _cost(terms) > BUDGET
+    if not condition:
+        return _within_budget(db, terms) if is_costly else _scored(db, _any(terms))
+    if is_costly and _is_wide(db, wanted):
+        return (each for each in _within_budget(db, terms) if _is_allowed(db, each, wanted))
+    # Only the first part of a session knows when it was last active, so one speaks for all.
+    allowed = f"""SELECT id FROM chunks WHERE note IN (
+        SELECT id FROM notes WHERE family IN (SELECT family FROM notes WHERE {condition}))"""
+    return _scored(db, _any(terms), allowed, values)
+
+
+def _is_wide(db: sqlite3.Connection, wanted: Filter) -> bool:
+    """Whether the filter leaves too many notes to score them all."""
+    condition, values = wanted
+    enough = max(BUDGET, db.execute("SELECT count(*) FROM notes").fetchone()[0] * WIDE_SHARE)
+    beyond = f"SELECT 1 FROM notes WHERE {condition} LIMIT 1 OFFSET {int(enough)}"
+    return bool(db.execute(beyond, values).fetchone())
+
+
+def _is_allowed(db: sqlite3.Connection, chunk_id: int, wanted: Filter) -> bool:
+    condition, values = wanted
+    rows = db.execute(
+        f"""SELECT 1 FROM notes INDEXED BY notes_by_family WHERE {condition} AND family = (
+            SELECT family FROM chunks JOIN notes ON notes.id = note WHERE chunks.id = ?)""",
+        [*values, chunk_id],
+    )
+    return bool(rows.fetchall())
 
 
 def _within_budget(db: sqlite3.Connection, terms: list[Term]) -> Iterator[int]:

@@ -54,4 +54,4 @@ def of_heading(heading: str) -> str | None:
 
 
 def _plain(heading: str) -> str:
-    return " ".join(heading.lower().replace("_", " ").split()).rstrip(":").removesuffix("s")
+    return " ".join(re.findall("[a-z0-9]+", heading.lower())).removesuffix("s")

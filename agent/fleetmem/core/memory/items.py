@@ -12,7 +12,7 @@ from fleetmem.core.memory import categories
 from fleetmem.core.memory.item import Item
 from fleetmem.core.notes import escape, properties
 
-__all__ = ["Item", "derived_id", "format_item", "normalized", "parse", "scope_of"]
+__all__ = ["Item", "derived_id", "format_item", "normalized", "parse", "prose_lines", "scope_of"]
 
 AGENT_OF_NOTE = {
     "claude": "claude-code",
@@ -27,10 +27,11 @@ _SCOPE_OF_NOTE = {
     "meta/session-notes.md": "session",
 }
 _AGENT_NOTE = re.compile(r"meta/([^/]+)-memory\.md")
-_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _RULE = re.compile(r"([-*_])(?:\s*\1){2,}")
+_UNDERLINED = re.compile(r"(?<![^\n])(\r?\n|\A)([^\W\d].*)\n(?:(=)+|-{2,})[ \t\r]*$", re.M)
 _DATE = re.compile(r"(?:\*\*|\[)?(\d{4}-\d\d-\d\d)(?:\*\*:?|:\*\*|\]:?|:|\s[-–—])\s+")
 _ID = re.compile(r"\s\^([A-Za-z0-9-]+)$")
 _SOURCE = re.compile(r"\s\((?:\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]|from ([^(),]+, [^(),\s]+))\)$")
@@ -64,7 +65,7 @@ def parse(path: str, text: str, project_id: str | None = None) -> list[Item]:
         return []
     body = properties.split(text)[1]
     first_line = text.count("\n") - body.count("\n") + 1
-    found = (_item(path, bullet, *place) for bullet in _bullets(body, first_line))
+    found = (_item(path, bullet, *place) for bullet in _bullets(_hashed(body), first_line))
     return [item for item in found if item.text]
 
 
@@ -99,7 +100,12 @@ def format_item(
     return " ".join(part for part in parts if part)
 
 
-def _prose_lines(body: str, first_line: int) -> Iterator[tuple[int, int, str, bool]]:
+def _hashed(body: str) -> str:
+    """With underlined headings written with hashes instead, on the same lines."""
+    return _UNDERLINED.sub(lambda m: f"{m[1]}{'#' if m[3] else '##'} {m[2]}\n", body)
+
+
+def prose_lines(body: str, first_line: int) -> Iterator[tuple[int, int, str, bool]]:
     """Each line's number, indent and text, and whether it is in a code fence or a comment."""
     fence = closer = ""
     for number, raw in enumerate(body.lstrip("\ufeff").split("\n"), first_line):
@@ -125,7 +131,7 @@ def _bullets(body: str, first_line: int) -> list[_Bullet]:
     headings: dict[int, str] = {}
     open_at: int | None = None  # the indent of the bullet that may still go on
     after_gap = False
-    for number, indent, line, literal in _prose_lines(body, first_line):
+    for number, indent, line, literal in prose_lines(body, first_line):
         if not line:
             after_gap = True
             continue

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fleetmem.core.memory.items import _prose_lines as prose_lines
+from fleetmem.core.memory.items import prose_lines
 from fleetmem.core.notes import escape, properties
 from fleetmem.core.notes.properties import BOM
 
