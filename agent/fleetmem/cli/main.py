@@ -36,6 +36,7 @@ COMMANDS = {
         "install": "install the runtime and wire the agents",
         "uninstall": "take the wiring and the runtime off again",
         "config": "show or change this host's settings",
+        "triggers": "show, install or remove what starts syncs here",
         "doctor": "run this host's own probes",
         "import": "take in sessions from another tool",
     },
@@ -96,7 +97,7 @@ def main(argv: list[str]) -> int:
         )
         return 2
     try:
-        return _run_command(name, summary, argv[1:]) or 0
+        return _run_command(name, summary, argv[1:])
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -107,20 +108,17 @@ def main(argv: list[str]) -> int:
         return 1
 
 
-def _run_command(name: str, summary: str, argv: list[str]) -> int | None:
+def _run_command(name: str, summary: str, argv: list[str]) -> int:
     module: ModuleType = __import__(
         f"fleetmem.cli.commands.{name.replace('-', '_')}", fromlist=["run"]
     )
-    code: int | None = None
     if hasattr(module, "run_raw"):
-        code = module.run_raw(argv)
-    else:
-        from fleetmem.cli.arguments import new_parser
+        return int(module.run_raw(argv) or 0)
+    from fleetmem.cli.arguments import new_parser
 
-        parser = new_parser(name, module.__doc__ or summary)
-        module.add_arguments(parser)
-        code = module.run(parser.parse_args(argv))
-    return code
+    parser = new_parser(name, module.__doc__ or summary)
+    module.add_arguments(parser)
+    return int(module.run(parser.parse_args(argv)) or 0)
 
 
 def _as_failure(error: Exception) -> FleetmemError | None:

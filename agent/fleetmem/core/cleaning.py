@@ -36,8 +36,9 @@ def clean_event(event: Event, redactor: Redactor) -> Event | None:
     if event.get("error"):
         cleaned["error"] = _without_middle(clean_text(event["error"], redactor), MAX_ERROR_CHARS)
     for field in ("path", "name"):
-        if event.get(field):
-            cleaned[field] = redactor.redact(event[field])[:MAX_LABEL_CHARS]
+        label = event.get(field)
+        if isinstance(label, str):
+            cleaned[field] = redactor.redact(label)[:MAX_LABEL_CHARS]
     return cleaned
 
 

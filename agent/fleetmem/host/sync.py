@@ -106,8 +106,10 @@ class _Sync:
                 return False
             if disk_fault:
                 raise disk_fault
-            self._publish(connection)
+            unwritten = self._publish(connection)
             self._pull(connection)
+            if unwritten:
+                raise FleetmemError(f"The aggregator could not write a note. {unwritten[0]}")
             report.record_success(connection.welcome, self._outcome.problems)
             connection.ask("report", report=report.current())
         return True
@@ -122,7 +124,7 @@ class _Sync:
         return None
 
     def _agrees(self, welcome: dict[str, Any], state: State) -> bool:
-        """Whether the aggregator holds all that it acknowledged, and has no new secrets to block."""
+        """Whether the aggregator holds all that it acknowledged, and blocks no new secrets."""
         agrees = True
         if sorted(welcome["blocked"]) != blocked_secrets():
             set_blocked_secrets(welcome["blocked"])
@@ -170,12 +172,14 @@ class _Sync:
             outbox.drop(name)
         return True
 
-    def _publish(self, connection: Connection) -> None:
+    def _publish(self, connection: Connection) -> list[str]:
+        """Returns why any notes could not be written."""
         reply, _ = connection.ask("publish", first=True)
         total = reply["left"]
         while reply["left"]:
             self._progress("Writing the vault", max(total - reply["left"], 0), total)
             reply, _ = connection.ask("publish", first=False)
+        return list(reply["failed"])
 
     def _pull(self, connection: Connection) -> None:
         with closing(ReplicaStore()) as store, NoteIndex(index_path()) as index:

@@ -11,10 +11,7 @@ from fleetmem.core.home import host_path
 from fleetmem.core.project import display_name, identify
 from fleetmem.core.redaction import Redactor
 from fleetmem.core.session import Header
-from fleetmem.host.settings import Settings
-
-# Our own model calls run in a folder with this prefix, so their sessions are never collected.
-OWN_WORK_PREFIX = "fleetmem-model-"
+from fleetmem.host.settings import OWN_WORK_PREFIX, Settings
 
 
 class Policy:

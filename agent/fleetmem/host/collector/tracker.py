@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Literal
 
 from fleetmem.core import digests
 from fleetmem.core.session import Event, Header, merge_event, merge_header, shorten
@@ -14,6 +14,7 @@ from fleetmem.host.collector.state import State
 # JSON is kept as UTF-8 rather than escaped, so the outbox can be read and searched.
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
+_TEXT_FIELDS: tuple[Literal["title", "preview"], ...] = ("title", "preview")
 _PREVIEW_TYPES = ("prompt", "task")
 
 
@@ -28,7 +29,7 @@ class Tracker:
         self._agent, self._id = agent, session_id
         self._state, self._policy = state, policy
         self._facts = state.facts(agent, session_id)
-        self.header: Header = self._facts.get("header") or {"agent": agent, "id": session_id}
+        self.header: Header = self._facts.get("header", Header(agent=agent, id=session_id))
         self._events: dict[str, Event] = {}
         self._sent: dict[int, int] | None = None
 
@@ -50,7 +51,7 @@ class Tracker:
         lines = [] if excluded or not events else self._changed(events)
         header = self.header.copy()
         facts: dict[str, Any] = {**self._facts, "header": self.header}
-        for field in ("title", "preview"):
+        for field in _TEXT_FIELDS:
             text = self.header.pop(field, None)
             digest = digests.of_value(text)
             if text and facts.get(field) != digest:
@@ -71,7 +72,8 @@ class Tracker:
         if self._sent is None:
             self._sent = self._state.sent(self._agent, self._id)
         sent = self._sent
-        lines, marks, own = [], [], []
+        lines, own = [], []
+        marks: list[int] = []
         for key, event in events.items():
             line = _utf8(to_json(event))
             key_mark, content_mark = _mark(_utf8(key)), _mark(line)

@@ -90,7 +90,8 @@ def add_to_index(index: NoteIndex, path: str, data: bytes) -> None:
 
 def _list_changes(connection: Connection, store: ReplicaStore) -> Listing:
     scope, position = store.get("scope"), store.get("position") or 0
-    complete, digests = False, {}
+    complete = False
+    digests: dict[str, str | None] = {}
     while True:
         page, _ = connection.ask("list", scope=scope, after=position)
         if page["scope"] != scope:

@@ -1,0 +1,1 @@
+"""Backups of the store, keys and enrolments."""

@@ -1,0 +1,177 @@
+"""Enrolments. A host is who its key says."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from fleetmem.aggregator.hosts.policy import Policy
+from fleetmem.aggregator.store import Store, ledger
+from fleetmem.core import times
+from fleetmem.core.addresses import public_key, split_address
+from fleetmem.core.errors import FleetmemError
+
+_NAME = r"[^\W_][\w.@-]{0,62}"
+_LAN_SUFFIXES = ("", ".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain")
+
+
+@dataclass(frozen=True)
+class Host:
+    id: int
+    name: str
+    origin: str
+    key: str | None  # None once removed
+    policy: Policy
+    enrolled_at: str
+
+    @property
+    def spellings(self) -> set[str]:
+        """The names and addresses by which a command may reach it, in lower case."""
+        names = {self.name + suffix for suffix in _LAN_SUFFIXES} | set(self.policy.aliases)
+        if self.policy.address:
+            names.add(split_address(self.policy.address)[0])
+        return {name.lower() for name in names}
+
+
+@dataclass(frozen=True)
+class Contact:
+    """What a host's syncs have told us. Times are by our clock."""
+
+    last_seen: str | None
+    peer: str | None
+    version: str | None
+    report: dict[str, Any] | None
+    reported_at: str | None
+
+
+class Registry:
+    """Reads come from memory, so that checking a key never waits for the store."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._ledger = store, ledger.Ledger(store)
+        self._load()
+
+    def all(self) -> list[Host]:
+        """With those that were removed, whose sessions remain."""
+        return list(self._hosts.values())
+
+    def enrolled(self) -> list[Host]:
+        return [host for host in self.all() if host.key]
+
+    def by_id(self, host_id: int) -> Host:
+        return self._hosts[host_id]
+
+    def by_key(self, key: str) -> Host | None:
+        return next((host for host in self.all() if host.key == key), None)
+
+    def find(self, name: str) -> Host | None:
+        return next((host for host in self.all() if host.name.lower() == name.lower()), None)
+
+    def named(self, name: str) -> Host:
+        host = self.find(name)
+        if host is None:
+            raise FleetmemError(f"There is no host named {name!r}.", "See `fleetmem hosts list`.")
+        return host
+
+    def reached_by(self, target: str) -> Host | None:
+        return self._by_spelling.get(target)
+
+    def record(self, name: str) -> Host:
+        """The host of this name; a new one has no key yet."""
+        with self._changing():
+            if not self.find(name):
+                origin = _checked_name(name).lower()
+                while any(host.origin == origin for host in self.all()):
+                    origin += "+"
+                self._store.execute(
+                    "INSERT INTO hosts (name, origin, policy, enrolled_at) VALUES (?, ?, '{}', ?)",
+                    *(name, origin, times.now()),
+                )
+        return self.named(name)
+
+    def enrol(self, name: str, key: str, policy: Policy) -> None:
+        """Give the host this key, and revoke any other that it had."""
+        key = public_key(key)
+        with self._changing():
+            owner = self.by_key(key)
+            if owner and owner != self.find(name):
+                raise FleetmemError(
+                    f"That key already belongs to the host {owner.name}.",
+                    "Run `fleetmem join` on each machine for a key of its own, or `hosts rename`.",
+                )
+            host = self.record(name)
+            if host.key != key:
+                self.revoke(host)
+                self._ledger.lift(ledger.KEY, ledger.mark_of(key))
+                self._update(host, key=key, enrolled_at=times.now())
+            self.set_policy(host, policy)
+
+    def set_policy(self, host: Host, policy: Policy) -> None:
+        self._update(host, policy=policy.model_dump_json(exclude_defaults=True))
+
+    def rename(self, host: Host, new_name: str) -> None:
+        if self.find(new_name) not in (None, host):
+            raise FleetmemError(f"There is already a host named {new_name}.", "Pick another name.")
+        self._update(host, name=_checked_name(new_name))
+
+    def revoke(self, host: Host) -> None:
+        if host.key:
+            with self._changing():
+                self._ledger.add(ledger.KEY, ledger.mark_of(host.key))
+                self._update(host, key=None)
+
+    def enforce_ledger(self) -> None:
+        for host in self.enrolled():
+            if self._ledger.holds(ledger.KEY, ledger.mark_of(host.key or "")):
+                self.revoke(host)
+
+    def contact(self, host: Host) -> Contact:
+        query = "SELECT last_seen, peer, version, report, reported_at FROM hosts WHERE id = ?"
+        fields = dict(self._store.rows(query, host.id)[0])
+        return Contact(**fields | {"report": json.loads(fields["report"] or "null")})
+
+    def note_greeting(self, host: Host, peer: str, version: str) -> None:
+        query = "UPDATE hosts SET last_seen = ?, peer = ?, version = ? WHERE id = ?"
+        self._store.execute(query, times.now(), peer, version, host.id)
+
+    def note_report(self, host: Host, report: dict[str, Any]) -> None:
+        query = "UPDATE hosts SET report = ?, reported_at = ? WHERE id = ?"
+        self._store.execute(query, json.dumps(report), times.now(), host.id)
+
+    def _update(self, host: Host, **fields: object) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in fields)
+        with self._changing():
+            query = f"UPDATE hosts SET {assignments} WHERE id = ?"
+            self._store.execute(query, *fields.values(), host.id)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._store.lock:
+            try:
+                with self._store.transaction():
+                    yield
+            finally:
+                self._load()
+
+    def _load(self) -> None:
+        query = "SELECT id, name, origin, key, policy, enrolled_at FROM hosts ORDER BY name"
+        hosts = [
+            Host(**dict(row, policy=Policy.model_validate_json(row["policy"])))
+            for row in self._store.rows(query)
+        ]
+        self._hosts = {host.id: host for host in hosts}
+        aliases = {spelling: host for host in hosts for spelling in host.spellings}
+        self._by_spelling = aliases | {host.name.lower(): host for host in hosts}
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(_NAME, name) or name.endswith("."):
+        raise FleetmemError(
+            f"{name[:80]!r} cannot be a host's name.",
+            "Use up to 63 letters, digits, dots, dashes, _ and @, starting with a letter or digit.",
+        )
+    return name

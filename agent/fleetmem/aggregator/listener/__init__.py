@@ -1,0 +1,1 @@
+"""The SSH listener that hosts sync through."""

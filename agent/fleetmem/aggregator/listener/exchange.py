@@ -1,0 +1,100 @@
+"""One host's requests, answered in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import paramiko
+
+from fleetmem import __version__
+from fleetmem.aggregator import operations
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.logs import log
+from fleetmem.aggregator.service import Aggregator, package_modules
+from fleetmem.aggregator.store import ledger
+from fleetmem.core import wire
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.session import shorten
+
+Handlers = dict[str, Callable[..., Any]]
+_T = TypeVar("_T")
+
+
+def request_handlers() -> Handlers:
+    found = map(operations.public_functions, package_modules("requests"))
+    return {name.rstrip("_"): handler for handlers in found for name, handler in handlers.items()}
+
+
+def field(message: wire.Message, name: str, kind: type[_T]) -> _T:
+    value = message.get(name)
+    if not isinstance(value, kind):
+        raise wire.WireError(f"A request lacks its field {name!r}, or has the wrong type in it.")
+    return value
+
+
+class Exchange:
+    def __init__(self, aggregator: Aggregator, handlers: Handlers, key: str, peer: str) -> None:
+        self._aggregator, self._handlers = aggregator, handlers
+        self._key, self._peer = key, peer
+        self._was_greeted = False
+
+    def serve(self, channel: paramiko.Channel) -> None:
+        """Until the host hangs up, or sends something that is not a frame."""
+        while True:
+            try:
+                message, body = wire.read_frame(channel.recv)
+            except EOFError:
+                return
+            except wire.WireError as error:
+                log.warning("Ended an exchange", peer=self._peer, why=error.cause)
+                channel.sendall(wire.encode(wire.refusal(error)))
+                return
+            # A view, since paramiko slices off what is left after every packet.
+            channel.sendall(memoryview(self._reply(message, body)))  # type: ignore[arg-type]
+
+    def _reply(self, message: wire.Message, body: bytes) -> bytes:
+        try:
+            answer = self._answer(message, body)
+            return wire.encode(*answer) if isinstance(answer, tuple) else wire.encode(answer)
+        except Exception as error:
+            if self._aggregator.stopping.is_set():
+                raise EOFError from None
+            return wire.encode(operations.refusal_for(error))
+
+    def _answer(self, message: wire.Message, body: bytes) -> Any:
+        host = self._aggregator.hosts.by_key(self._key)  # each time: it may have been removed
+        if host is None:
+            raise FleetmemError("This host's key was revoked.", "Enrol it again with `hosts add`.")
+        request = field(message, "op", str)
+        if request == "hello":
+            return self._welcome(host, message)
+        if not self._was_greeted:
+            raise wire.WireError("The first request must be a greeting.")
+        if request not in self._handlers:
+            raise FleetmemError(
+                f"The aggregator does not know the request {shorten(request, 40)!r}.",
+                "Upgrade the aggregator.",
+            )
+        return self._handlers[request](self._aggregator, host, message, body)
+
+    def _welcome(self, host: Host, message: wire.Message) -> wire.Message:
+        aggregator, store = self._aggregator, self._aggregator.store
+        version = shorten(str(message.get("version")), 40).encode("ascii", "replace").decode()
+        aggregator.hosts.note_greeting(host, self._peer, version)
+        wire.check_protocol(message.get("protocol"))
+        self._was_greeted = True
+        return {
+            "protocol": wire.PROTOCOL,
+            "version": __version__,
+            "epoch": store.get("epoch"),
+            "received": store.value("SELECT received FROM hosts WHERE id = ?", host.id),
+            "blocked": aggregator.ledger.marks(ledger.SECRET),
+            "name": host.name,
+            "share": host.policy.vault,
+            "folders": host.policy.folders,
+            "write_memory": host.policy.write_memory,
+            "vault": str(aggregator.vault.root),
+            "vault_name": aggregator.vault.root.name,
+            "subfolder": aggregator.vault.layout.subfolder,
+        }

@@ -1,0 +1,104 @@
+"""For `up`: a host on this machine, enrolled without typing and synced over real SSH."""
+
+from __future__ import annotations
+
+import os
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from fleetmem.aggregator import identity
+from fleetmem.aggregator.hosts import operations
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.core.addresses import join_address, split_address
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host import enrolment
+
+if TYPE_CHECKING:
+    from fleetmem.aggregator.server import Server
+
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class LocalHost:
+    """Runs the host's commands as processes of their own, in the given environment."""
+
+    def __init__(self, running: Server, environ: Mapping[str, str]) -> None:
+        self._running, self._environ = running, environ
+        self._last_said = ""
+
+    def enrol(self, name: str) -> None:
+        aggregator = self._running.aggregator
+        listening, port = split_address(self._running.ssh_address)
+        address = join_address(_LOOPBACK_FOR.get(listening, listening), port or 0)
+        key = self.run("join", address, "--server-key", identity.public_line(aggregator.key))
+        if not aggregator.hosts.by_key(key):
+            # Under a name that it had before, this is the same machine with a new key.
+            if aggregator.hosts.find(name):
+                operations.replace(aggregator, name, key)
+            else:
+                operations.add(aggregator, name, key, {})
+
+    def run(self, *arguments: str, stdin: str = "") -> str:
+        done = subprocess.run(
+            _command(*arguments), env=self._environ, input=stdin, capture_output=True, text=True
+        )
+        if done.returncode:
+            raise FleetmemError(done.stderr.removeprefix("fleetmem: ").strip())
+        return done.stdout.strip()
+
+    def sync(self, first: bool = False) -> bool:
+        """The first sync shows all that it says; later ones only what is news."""
+        command = _command("sync") if first else _command("sync", "--quiet", "--coalesce")
+        stream = {"stdout": sys.stderr} if first else {"stderr": subprocess.PIPE}
+        with subprocess.Popen(command, env=self._environ, text=True, **stream) as process:
+            said = self._wait(process)
+        if said != self._last_said and not self._running.stopped.is_set():
+            print(said, end="", file=sys.stderr, flush=True)
+        self._last_said = said
+        return bool(process.returncode == 0)
+
+    def _wait(self, process: subprocess.Popen[str]) -> str:
+        while True:
+            try:
+                return process.communicate(timeout=0.5)[1] or ""
+            except subprocess.TimeoutExpired:
+                if self._running.stopped.is_set():
+                    process.terminate()
+
+
+def enrol(running: Server) -> LocalHost:
+    aggregator = running.aggregator
+    server_key = identity.public_line(aggregator.key)
+    is_elsewhere = enrolment.is_joined() and enrolment.load().server_key != server_key
+    if is_elsewhere and not _is_on_loopback(enrolment.load().addresses[0]):
+        raise FleetmemError(
+            f"This machine already syncs to the aggregator at {enrolment.load().addresses[0]}.",
+            "To try a second one beside it, set another FLEETMEM_HOME.",
+        )
+    host = LocalHost(running, os.environ)
+    host.enrol(own_name(aggregator))
+    return host
+
+
+def own_name(aggregator: Aggregator) -> str:
+    """Chosen once, and never that of another host that is already enrolled."""
+    name: str | None = aggregator.store.get("own_name")
+    if name is None:
+        name = re.sub(r"[^\w-]", "", socket.gethostname().partition(".")[0]).strip("_-")[:50]
+        name = name or "this-machine"
+        if aggregator.hosts.find(name):
+            name += "-local"
+        aggregator.store.set("own_name", name)
+    return name
+
+
+def _is_on_loopback(address: str) -> bool:
+    return split_address(address)[0] in _LOOPBACK_FOR.values()
+
+
+def _command(*arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "fleetmem", *arguments]

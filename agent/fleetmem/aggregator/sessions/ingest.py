@@ -1,0 +1,99 @@
+"""Takes a host's batch into the store. When `ingest` returns, the batch is durable."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.sessions import forgetting, headers, pieces
+from fleetmem.aggregator.sessions.events import store_events
+from fleetmem.aggregator.sessions.model import identity_of
+from fleetmem.aggregator.store import ledger
+from fleetmem.aggregator.vault import subjects
+from fleetmem.core.cleaning import clean_event, clean_header, rules_mark
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.session import Event, Header, merge_header
+
+
+@dataclass
+class Receipt:
+    stored: list[tuple[str, str]] = field(default_factory=list)  # agent and id
+    forgotten: list[tuple[str, str]] = field(default_factory=list)
+    refused: list[tuple[int, str]] = field(default_factory=list)  # line from 0, and the reason
+
+
+def ingest(aggregator: Aggregator, host: Host, batch: bytes, rules: str | None) -> Receipt:
+    """`rules` names those that the batch was redacted under; None if it is not a collector's."""
+    receipt = Receipt()
+    with aggregator.store.transaction():
+        is_clean = rules == rules_mark(aggregator.ledger.marks(ledger.SECRET))
+        redactor = (
+            None if is_clean and not aggregator.settings.redact_patterns else aggregator.redactor()
+        )
+        for number, line in enumerate(batch.split(b"\n")):
+            if not line.strip():
+                continue
+            try:
+                header, events = pieces.parse(line)
+            except FleetmemError as error:
+                receipt.refused.append((number, error.cause))
+                continue
+            if redactor:
+                header = clean_header(header, redactor)
+                events = [kept for event in events if (kept := clean_event(event, redactor))]
+            was_stored = _store_piece(aggregator, host, header, events)
+            outcome = receipt.stored if was_stored else receipt.forgotten
+            outcome.append((header["agent"], header["id"]))
+    return receipt
+
+
+def _store_piece(aggregator: Aggregator, host: Host, update: Header, events: list[Event]) -> bool:
+    """False if the session was forgotten."""
+    store, agent, session_id = aggregator.store, update["agent"], update["id"]
+    row = store.row(
+        "SELECT id, identity, header FROM copies WHERE host = ? AND agent = ? AND session_id = ?",
+        *(host.id, agent, session_id),
+    )
+    known: Header = json.loads(row["header"]) if row else {}
+    header = merge_header(known, update)
+    identity = (
+        row["identity"]
+        if row
+        else identity_of(agent, session_id, host.origin, header.get("parent_id"))
+    )
+    parent = headers.parent_of(store, header, host.origin)
+    if forgetting.screen(aggregator, identity, parent, header):
+        return False
+    if forgetting.lost_inheritance(aggregator, identity):
+        events = [event for event in events if not event.get("inherited")]
+        header = forgetting.without_inherited_words(header, known.get("preview"), events)
+    copy = row["id"] if row else _new_copy(aggregator, host, header, identity)
+    if store_events(store, copy, events) or header != known:
+        headers.save_header(store, copy, header)
+        _update_session(aggregator, host, identity)
+    return True
+
+
+def _new_copy(aggregator: Aggregator, host: Host, header: Header, identity: str) -> int:
+    copy: int = aggregator.store.value(
+        """INSERT INTO copies (host, agent, session_id, identity, header)
+           VALUES (?, ?, ?, ?, '{}') RETURNING id""",
+        *(host.id, header["agent"], header["id"], identity),
+    )
+    return copy
+
+
+def _update_session(aggregator: Aggregator, host: Host, identity: str) -> None:
+    archive = aggregator.archive
+    before = archive.get(identity)
+    headers.merge_copies(aggregator.store, identity)
+    after = archive.get(identity)
+    assert after
+    # Children that came first are waiting for a link to it, and then for its current topic.
+    is_renamed = before is None or before.topic != after.topic
+    stale = archive.subjects_linking_to(after) if is_renamed else archive.subjects_showing(after)
+    if before and before.month != after.month:
+        stale.append(subjects.month(before.month))
+    aggregator.stale.add(*stale, arriving_from=host)

@@ -1,0 +1,59 @@
+"""A stored session, and the identity that its copies on several hosts share."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from fleetmem.core.session import Header
+
+UNDATED = "Undated"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_GLOBALLY_UNIQUE = re.compile(rf".*{_UUID}.*|ses_\w{{20,}}|[0-9a-f]{{32,}}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Session:
+    """All copies of a session, merged."""
+
+    identity: str
+    agent: str
+    id: str
+    kind: str
+    parent: str | None  # an identity
+    parent_id: str | None
+    project: str | None
+    title: str | None
+    preview: str | None
+    summary: str | None
+    cwd: str | None
+    branch: str | None
+    model: str | None
+    started_at: str | None
+    updated_at: str | None
+    steps: int
+    month: str
+    revision: int
+    stored_at: str
+    hosts: tuple[str, ...]
+
+    @property
+    def topic(self) -> str:
+        return self.title or self.preview or "Untitled session"
+
+    @property
+    def date(self) -> str:
+        return (self.started_at or self.updated_at or "")[:10]
+
+
+def identity_of(agent: str, session_id: str, origin: str, parent_id: str | None = None) -> str:
+    """A short id is unique only on its machine, or under its parent."""
+    if _GLOBALLY_UNIQUE.fullmatch(session_id):
+        return f"{agent}:{session_id}"
+    if parent_id and _GLOBALLY_UNIQUE.fullmatch(parent_id):
+        return f"{agent}:{parent_id}/{session_id}"
+    return f"{agent}:{origin}:{session_id}"
+
+
+def month_of(header: Header) -> str:
+    return (header.get("started_at") or header.get("updated_at") or UNDATED)[:7]

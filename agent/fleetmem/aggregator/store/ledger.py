@@ -1,0 +1,85 @@
+"""What was forgotten, scrubbed or revoked, as hashes.
+
+A copy is kept in the vault, so that restoring an older store does not undo any of it.
+"""
+
+from __future__ import annotations
+
+import json
+
+from fleetmem.aggregator.store import Store
+from fleetmem.core import digests
+from fleetmem.core.errors import FleetmemError
+
+SESSION = "session"
+INHERITANCE = "inheritance"  # a fork that may not keep what it copied from its parent
+PROJECT = "project"
+KEY = "key"
+ITEM = "item"
+SECRET = "secret"  # its marks are fingerprints from `core.redaction`
+
+
+def mark_of(value: str) -> str:
+    return digests.of_value(value)
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, kind: str, mark: str) -> None:
+        self._turn(kind, mark, in_force=True)
+
+    def lift(self, kind: str, mark: str) -> None:
+        self._turn(kind, mark, in_force=False)
+
+    def holds(self, kind: str, mark: str) -> bool:
+        return self._revision(kind, mark) % 2 == 1
+
+    def marks(self, kind: str) -> list[str]:
+        return self._store.column("SELECT mark FROM ledger WHERE kind = ? AND revision % 2", kind)
+
+    def total(self) -> int:
+        """Rises with every change."""
+        return int(self._store.value("SELECT total(revision) FROM ledger"))
+
+    def to_text(self) -> str:
+        rows = self._store.rows("SELECT kind, mark, revision FROM ledger ORDER BY kind, mark")
+        return "".join(json.dumps(list(row)) + "\n" for row in rows)
+
+    def take_in(self, text: str, source: str) -> bool:
+        """Adopt the entries of a copy that are newer than ours. Returns whether there were any."""
+        before = self.total()
+        self._store.execute_many(
+            """INSERT INTO ledger VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+               SET revision = excluded.revision WHERE excluded.revision > revision""",
+            [
+                _entry(line, f"Line {number} of {source}")
+                for number, line in enumerate(text.lstrip("\ufeff").split("\n"), 1)
+                if line.strip()
+            ],
+        )
+        return self.total() != before
+
+    def _revision(self, kind: str, mark: str) -> int:
+        query = "SELECT revision FROM ledger WHERE kind = ? AND mark = ?"
+        return self._store.value(query, kind, mark) or 0
+
+    def _turn(self, kind: str, mark: str, in_force: bool) -> None:
+        with self._store.transaction():
+            if self.holds(kind, mark) != in_force:
+                revision = self._revision(kind, mark) + 1
+                self._store.execute("REPLACE INTO ledger VALUES (?, ?, ?)", kind, mark, revision)
+
+
+def _entry(line: str, place: str) -> tuple[str, str, int]:
+    try:
+        entry = json.loads(line)
+    except ValueError:
+        entry = None
+    match entry:
+        case [str(kind), str(mark), int(revision)] if 0 < revision < 2**31:
+            return kind, mark, revision
+    raise FleetmemError(
+        f"{place} is damaged.", "Delete that line. The store's own entries are written back."
+    )

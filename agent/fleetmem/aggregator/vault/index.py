@@ -1,0 +1,58 @@
+"""The aggregator's own index of the shared notes. It is brought up to date only when needed."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fleetmem.aggregator.vault.catalog import Catalog
+from fleetmem.aggregator.vault.disk import Vault
+from fleetmem.core.index import IndexDamaged, NoteIndex, discard
+
+_NOTES_PER_COMMIT = 500
+
+
+class VaultIndex:
+    def __init__(self, path: str, vault: Vault, catalog: Catalog) -> None:
+        self._path, self._vault, self._catalog = path, vault, catalog
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def current(self) -> Iterator[NoteIndex]:
+        """For reading. The first call on a large vault takes a while; do not hold the store."""
+        self._catalog.refresh()
+        with self._lock:
+            try:
+                self._catch_up()
+            except IndexDamaged:
+                discard(self._path)
+                self._catch_up()
+        with NoteIndex(self._path, readonly=True) as index:
+            yield index
+
+    def erase(self) -> None:
+        with self._lock:
+            discard(self._path)
+
+    def _catch_up(self) -> None:
+        generation = self._catalog.generation
+        with NoteIndex(self._path, readonly=True) as index:
+            is_current = index.get_meta("generation") == generation
+        if not is_current:
+            discard(self._path)
+        with NoteIndex(self._path) as index:
+            position = int(index.get_meta("position") or 0)
+            while entries := self._catalog.after(position, _NOTES_PER_COMMIT):
+                for path, digest, _ in entries:
+                    is_note = digest and path.lower().endswith(".md")
+                    data = self._vault.read_bytes(path) if is_note else None
+                    if data is None:
+                        index.remove(path)
+                    else:
+                        index.update(path, data.decode("utf-8", "replace"))
+                self._vault.require()
+                position = entries[-1].position
+                index.set_meta("position", str(position))
+                index.set_meta("generation", generation)
+                index.commit()

@@ -1,0 +1,31 @@
+"""Keeps the store's ledger and its copy in the vault the same."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fleetmem.aggregator.sessions import forgetting
+from fleetmem.aggregator.vault import marker
+from fleetmem.core import files
+
+if TYPE_CHECKING:
+    from fleetmem.aggregator.service import Aggregator
+
+PATH = f"{marker.FOLDER}/ledger.jsonl"
+
+
+def reconcile(aggregator: Aggregator) -> None:
+    """Entries that only the vault has are from after this store was backed up: enforce them."""
+    path = f"{aggregator.vault.root}/{PATH}"
+    with aggregator.store.lock:
+        aggregator.vault.require()
+        copy = (files.read_bytes(path) or b"").decode(errors="replace")
+        if copy == aggregator.ledger.to_text():
+            return
+        with aggregator.store.transaction():
+            if aggregator.ledger.take_in(copy, path):
+                aggregator.hosts.enforce_ledger()
+                forgetting.enforce_ledger(aggregator)
+                for enforce in aggregator.ledger_enforcers:
+                    enforce()
+        files.write_atomic(path, aggregator.ledger.to_text().encode(), 0o666)

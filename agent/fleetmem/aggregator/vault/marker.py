@@ -1,0 +1,43 @@
+"""`.fleetmem/vault.json`, which tells a vault from an empty mount point."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from fleetmem.core import files
+from fleetmem.core.errors import FleetmemError
+
+FOLDER = ".fleetmem"
+PATH = f"{FOLDER}/vault.json"
+
+
+class Marker(BaseModel, frozen=True):
+    format: int = 1
+    id: str
+    subfolder: str = ""
+    # Generated folders that held the user's notes before we came. There, only what we made is ours.
+    shared_with_user: tuple[str, ...] = ()
+
+
+def read(root: Path) -> Marker | None:
+    try:
+        return Marker.model_validate_json(files.read_bytes(f"{root}/{PATH}") or b"")
+    except ValidationError:
+        return None
+
+
+def write(root: Path, marker: Marker) -> None:
+    (root / FOLDER).mkdir(exist_ok=True)
+    files.write_atomic(f"{root}/{PATH}", marker.model_dump_json(indent=1).encode() + b"\n", 0o666)
+    files.flush_folder(str(root))
+
+
+def lost(root: Path, is_another: bool = False) -> FleetmemError:
+    cause = "is another vault than the one in use" if is_another else f"has no marker ({PATH})"
+    return FleetmemError(
+        f"The vault {root} {cause}, so nothing is written to it. Sessions wait in the store.",
+        "Check that its disk is mounted. If the vault is gone for good, or you mean to start "
+        f"another, run `fleetmem rebuild --new-vault --vault {root}`.",
+    )

@@ -1,0 +1,28 @@
+"""Names for what generated notes are about, as "kind:key"."""
+
+from __future__ import annotations
+
+from fleetmem.aggregator.hosts.registry import Host
+
+HISTORY = "history:"
+
+
+def session(identity: str) -> str:
+    return f"session:{identity}"
+
+
+def month(name: str) -> str:
+    return f"month:{name}"
+
+
+def project(project_id: str) -> str:
+    return f"project:{project_id}"
+
+
+def host(enrolled: Host) -> str:
+    return f"host:{enrolled.origin}"
+
+
+def split(subject: str) -> tuple[str, str]:
+    kind, _, key = subject.partition(":")
+    return kind, key

@@ -1,0 +1,1 @@
+"""Probes of every host and of the aggregator itself, and alerts."""
