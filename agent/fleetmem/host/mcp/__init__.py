@@ -1,0 +1,1 @@
+"""The MCP server: `stdio` carries frames, `server` answers them, `tools` lists what it offers."""

@@ -1,0 +1,44 @@
+"""The words that tools answer with."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+from fleetmem.core import times
+from fleetmem.core.memory.change import Receipt
+from fleetmem.host.mcp.caller import Caller
+from fleetmem.host.recall import given, local
+from fleetmem.host.recall.packet import Entry, Packet, fit
+
+ROOM_BYTES = 16_000
+
+
+def recalled(caller: Caller, entries: Sequence[Entry], when_empty: str, left_out: int = 0) -> str:
+    wanted = Packet(entries, left_out, local.stale_notices(time.time()))
+    packet = fit(wanted._replace(advice="narrow the request, or raise its limit"), ROOM_BYTES)
+    if not (packet.entries or packet.left_out):
+        return " ".join([when_empty, *packet.notices])
+    return handed_over(caller, packet)
+
+
+def handed_over(caller: Caller, packet: Packet) -> str:
+    """The packet's text. Its items are recorded, for `why`."""
+    if caller.session:
+        with suppress(OSError, sqlite3.DatabaseError), closing(given.Ledger()) as ledger:
+            ids = [entry.item_id for entry in packet.entries if entry.item_id]
+            ledger.add(caller.agent, caller.session, ids, times.now(), given.TOOL)
+            ledger.commit()
+    return packet.text
+
+
+def written(receipt: Receipt, what: str) -> str:
+    """`what` says what was done, such as "Stored"."""
+    details = [receipt.id and f"id {receipt.id}", receipt.path and f"in {receipt.path}"]
+    said = "Already so; nothing changed" if receipt.state == "known" else what
+    text = f"{said}: {' '.join(filter(None, details))}."
+    if receipt.state == "queued":
+        text += f" It holds on this host now, and for the others after a sync. {receipt.cause}"
+    return text.rstrip()

@@ -1,0 +1,7 @@
+"""Every tool, by name. A group of tools is a module with a `TOOLS` list; see `mcp.tool`."""
+
+from fleetmem.host.mcp.tools import finding, graph, notes, project, storing
+
+TOOLS = {
+    tool.name: tool for group in (finding, storing, project, notes, graph) for tool in group.TOOLS
+}

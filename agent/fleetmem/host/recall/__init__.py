@@ -1,0 +1,1 @@
+"""What an agent is told without asking. `decide` chooses, purely; `hook` observes and acts."""

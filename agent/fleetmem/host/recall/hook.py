@@ -1,0 +1,166 @@
+"""Answers one hook call: looks at this host, lets `decide` choose, and keeps the records."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+from fleetmem.core.index import NoteIndex
+from fleetmem.core.index.text import storable
+from fleetmem.host import database, settings
+from fleetmem.host.integrations import hooks
+from fleetmem.host.integrations.contract import COMPACTED, PROMPT, START, STOP, Call
+from fleetmem.host.recall import decide, given, health, local
+from fleetmem.host.recall.packet import Asker, Packet, joined, room_for, size
+
+_FRESH_SECONDS = 60
+
+
+class Hook:
+    """No step's failure stops the others, and none is raised: `health` keeps the first."""
+
+    def __init__(self, agent: str, event: str) -> None:
+        self._agent, self._event = agent, event
+        self._cap = hooks.size_cap(agent, event)
+        self._error: Exception | None = None
+        self._standing = given.Standing()
+        self._start: str | None = None  # the standing to record, if this call changes it
+        self._call = Call()
+        self._project: str | None = None
+
+    def answer(self, payload: object, say: Callable[[str], object]) -> None:
+        """Calls `say` once, with the text for the model, which is often empty."""
+        with self._swallowing():
+            call = hooks.parse(self._agent, self._event, payload)
+            self._call = call._replace(session_id=storable(call.session_id[:200]))
+        if any(map(_is_own_work, self._call.workspaces)):
+            say("")
+            return
+        with self._ledger() as ledger:
+            packet = Packet()
+            with self._swallowing():
+                packet = self._packet()
+            say(packet.text)
+            if ledger:
+                with self._keeping_records():
+                    self._record(ledger, packet)
+        if STOP in self._call.moments or self._is_opening():
+            with self._swallowing():
+                from fleetmem.host.background import start_sync
+
+                start_sync()
+        with suppress(OSError):  # with a full disk there is nobody left to tell
+            error = health.describe(self._error) if self._error else None
+            health.record(self._agent, self._event, error)
+
+    def _packet(self) -> Packet:
+        call = self._call
+        start_due = self._is_start_due()
+        if not (self._cap and (start_due or call.prompt or call.failure)):
+            return Packet()
+        chosen = settings.load()
+        if chosen.recall == "off":
+            return Packet()
+        self._project = local.project_of(call.workspaces, chosen)
+        asker = Asker(None, self._agent, self._project, call.session_id or None)
+        keys = self._standing.keys
+        with local.open_index() as index:
+            if call.failure:
+                command, error = call.failure.command, call.failure.error
+                return decide.at_failure(index, command, error, asker, chosen, given=keys)
+            packet = Packet()
+            if call.prompt:
+                room = min(room_for(chosen.prompt_budget_tokens), self._cap // (1 + start_due))
+                packet = decide.at_prompt(index, call.prompt, asker, chosen, given=keys, room=room)
+            if start_due:
+                with self._swallowing():
+                    packet = self._with_start(index, asker, chosen, packet)
+            return packet
+
+    def _is_opening(self) -> bool:
+        """A session begins or is resumed. For some agents every prompt is a START."""
+        moments = self._call.moments
+        return START in moments and (PROMPT not in moments or self._standing.start is None)
+
+    def _is_start_due(self) -> bool:
+        start, since, _ = self._standing
+        has_news = start == given.BEHIND and local.synced_at() >= since
+        is_prompt = PROMPT in self._call.moments
+        return self._is_opening() or (is_prompt and (start == given.OWED or has_news))
+
+    def _with_start(
+        self, index: NoteIndex, asker: Asker, chosen: settings.Settings, rest: Packet
+    ) -> Packet:
+        from fleetmem.core import times
+
+        now = time.time()
+        start = decide.at_start(
+            index,
+            local.reader(index),
+            asker._replace(host=local.host_name()),
+            chosen,
+            notices=local.stale_notices(now),
+            room=min(room_for(chosen.start_budget_tokens), self._cap - size(rest.text)),
+        )
+        is_fresh = local.synced_at() >= times.from_seconds(now - _FRESH_SECONDS)
+        self._start = given.BEHIND if self._is_opening() and not is_fresh else given.STARTED
+        known = {*self._standing.keys, *(entry.key for entry in rest.entries)}
+        news = [entry for entry in start.entries if entry.key not in known]
+        if not news and self._standing.start in (given.STARTED, given.BEHIND):
+            return rest
+        return joined(start._replace(entries=news), rest)
+
+    @contextmanager
+    def _ledger(self) -> Iterator[given.Ledger | None]:
+        """Reads the session's standing. Without a ledger, items are repeated rather than lost."""
+        moments, session = self._call.moments, self._call.session_id
+        ledger = None
+        if COMPACTED in moments:
+            self._standing, self._start = given.Standing(given.OWED), given.OWED
+        if session and moments:
+            with self._keeping_records():
+                ledger = given.Ledger()
+                if COMPACTED not in moments:
+                    self._standing = ledger.standing(self._agent, session)
+        if ledger is None:
+            yield None
+            return
+        with closing(ledger):
+            yield ledger
+
+    def _record(self, ledger: given.Ledger, packet: Packet) -> None:
+        who, now = (self._agent, self._call.session_id), health.now()
+        if COMPACTED in self._call.moments:
+            ledger.compact(*who)
+        if PROMPT in self._call.moments:
+            ledger.begin_turn(*who, self._project, now)
+        if STOP in self._call.moments:
+            ledger.end_turn(*who)
+        if self._start:
+            ledger.set_start(*who, self._start, now)
+        ledger.add(*who, (entry.key for entry in packet.entries), now, self._call.moments[-1])
+        ledger.commit()
+
+    @contextmanager
+    def _keeping_records(self) -> Iterator[None]:
+        with self._swallowing():
+            try:
+                yield
+            except sqlite3.DatabaseError as error:
+                if database.is_damage(error):
+                    database.discard(given.path())
+                raise
+
+    @contextmanager
+    def _swallowing(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._error = self._error or error
+
+
+def _is_own_work(folder: str) -> bool:
+    return os.path.basename(folder.rstrip("/")).startswith(settings.OWN_WORK_PREFIX)

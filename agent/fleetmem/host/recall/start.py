@@ -1,0 +1,84 @@
+"""Everything that a start packet could hold, in the order in which it deserves the room."""
+
+from __future__ import annotations
+
+import time
+
+from fleetmem.core.index import NoteIndex
+from fleetmem.core.memory import places
+from fleetmem.core.notes import properties
+from fleetmem.host.recall import blocks, continuity, working_state
+from fleetmem.host.recall.packet import Asker, Entry, Packet, Reader, item_entry
+
+_OFFERED_PER_SECTION = 150  # more than the largest packet holds
+
+
+def gather(
+    index: NoteIndex, read: Reader, asker: Asker, with_profile: bool, now: float | None = None
+) -> Packet:
+    now = time.time() if now is None else now
+    paths = index.paths()
+    entries = []
+    if asker.project:
+        if folder := index.project_folder(asker.project) or _own_folder(read, paths, asker.project):
+            entries += continuity.plan(read, folder) + continuity.wrap_up(read, folder)
+        entries += continuity.sessions(index, asker, now)
+        entries += _project_items(index, asker.project)
+    if asker.session:
+        entries += [
+            item_entry("Notes of this session", item, "stored for this session")
+            for item in index.items(scope="session", session=asker.session)
+        ]
+    entries += working_state.entries(paths, read, asker, now)
+    if with_profile:
+        entries += profile(index, read, paths)
+    return in_turns(entries)
+
+
+def in_turns(entries: list[Entry]) -> Packet:
+    """Sections take turns, so that a long one cannot crowd out the others."""
+    counts: dict[str, int] = {}
+    turns = []
+    for entry in entries:
+        counts[entry.section] = counts.get(entry.section, 0) + 1
+        if counts[entry.section] <= _OFFERED_PER_SECTION:
+            turns.append((counts[entry.section], entry))
+    turns.sort(key=lambda turn: turn[0])
+    return Packet([entry for _, entry in turns], left_out=len(entries) - len(turns))
+
+
+def profile(index: NoteIndex, read: Reader, paths: set[str]) -> list[Entry]:
+    """Its paragraphs too: a person may have written it as prose."""
+    section, reason = "The user", "in the user's profile"
+    prose = [
+        Entry(section, block.text, reason, path=path)
+        for path in paths
+        if path.lower() == places.PROFILE.lower()
+        for block in blocks.read(read(path) or "")
+        if not block.is_bullet
+    ]
+    # A person puts first what matters most; what agents added since follows, newest first.
+    items = index.items(scope="user")
+    typed = sorted((item for item in items if not item.date), key=lambda item: item.first_line)
+    dated = [item for item in items if item.date]
+    return prose + [item_entry(section, item, reason) for item in typed + dated]
+
+
+def _own_folder(read: Reader, paths: set[str], project: str) -> str | None:
+    """A project that was begun offline has no index.md yet."""
+    for path in sorted(paths):
+        folder, _, name = path.rpartition("/")
+        is_plan = name in ("tasks.md", "journal.md")
+        if is_plan and properties.read(read(path) or "").get("project_id") == project:
+            return folder
+    return None
+
+
+def _project_items(index: NoteIndex, project: str) -> list[Entry]:
+    entries = []
+    for item in index.items(scope="project", project=project):
+        if item.category == "decision":
+            entries.append(item_entry("Decisions", item, "a recent decision in this project"))
+        else:
+            entries.append(item_entry("Project facts", item, "a recent fact of this project"))
+    return entries
