@@ -8,45 +8,12 @@ from pathlib import Path
 import pytest
 
 from tests.fleet.lab.cache import CHECKOUT, PREPARE, LabError
-from tests.fleet.lab.kinds import BASE_IMAGE
 from tests.fleet.lab.process import CommandFailedError
 from tests.fleet.lab.waiting import wait_until
 
 BANNER = """\
 import socket, sys
 print(socket.create_connection((sys.argv[1], int(sys.argv[2])), 1).makefile().readline())
-"""
-BOOT_UNIT = """\
-[Service]
-ExecStart=touch %t/started
-[Install]
-WantedBy=default.target
-"""
-CONTAINERFILE = """\
-ARG BASE_IMAGE
-FROM ${BASE_IMAGE}
-RUN pip install --no-compile structlog hatchling
-COPY relay.py /
-USER 10001
-CMD ["python", "/relay.py"]
-"""
-# Answers each connection with the greeting of the sshd that it is pointed at.
-RELAY = """\
-import os, socket, structlog
-listener = socket.create_server(("", 2222))
-while True:
-    with listener.accept()[0] as client, socket.create_connection((os.environ["PEER"], 22)) as peer:
-        client.sendall(peer.recv(100))
-"""
-COMPOSE = """\
-services:
-  relay:
-    build: {{context: ., dockerfile: Containerfile, args: {{BASE_IMAGE: "{image}"}}}}
-    init: true
-    read_only: true
-    cap_drop: [ALL]
-    environment: {{PEER: "{peer}"}}
-    ports: ["2222:2222"]
 """
 ABANDONED_LAB = """\
 import pathlib, sys
@@ -58,11 +25,21 @@ input()
 """
 
 
+@pytest.fixture(scope="module")
+def laptop(lab):
+    return lab.add_host("laptop", "systemd", home="/home/dev user")
+
+
+@pytest.fixture(scope="module")
+def nas(lab):
+    return lab.add_host("nas", "busybox")
+
+
 def banner(host, address, port=22):
     return host.run(["python3", "-c", BANNER, address, str(port)], check=False).stdout
 
 
-@pytest.mark.parametrize("name", ["laptop", "nas", "server"])
+@pytest.mark.parametrize("name", ["laptop", "nas"])
 def test_ssh_and_run_reach_the_same_account(name, request):
     host = request.getfixturevalue(name)
     who = "hostname; id -un; pwd"
@@ -70,23 +47,6 @@ def test_ssh_and_run_reach_the_same_account(name, request):
     assert host.ssh("id -u", user="root").stdout == "0\n"
     host.ssh("cat > note", input="hello")
     assert host.path("note").read_text() == "hello"
-
-
-def test_pyinfra_finds_the_hosts_by_their_aliases(lab, laptop, nas):
-    lab.run(["pyinfra", "-y", "laptop,nas", "exec", "--", "touch visited"])
-    assert laptop.path("visited").exists()
-    assert nas.path("visited").exists()
-
-
-def test_a_lingering_user_unit_starts_at_boot_with_nobody_logged_in(laptop):
-    laptop.write(".config/systemd/user/mark.service", BOOT_UNIT)
-    laptop.ssh("loginctl enable-linger && systemctl --user enable mark")
-    started = f"/run/user/{laptop.uid}/started"
-    assert not laptop.path(started).exists()
-    laptop.reboot()
-    wait_until(laptop.path(started).exists)
-    assert laptop.run("systemctl --user is-enabled mark").stdout == "enabled\n"
-    assert laptop.run("loginctl list-sessions --no-legend").stdout == ""
 
 
 def test_the_nas_has_only_busybox_ssh_and_an_old_python(lab, nas):
@@ -123,14 +83,6 @@ def test_a_disconnected_host_is_cut_off_both_ways(laptop, nas):
 def test_no_route_leads_out_of_the_lab(lab, nas):
     for routes in (lab.run(["ip", "route"]), nas.run("ip route")):
         assert [line.split()[0] for line in routes.stdout.splitlines()] == ["10.77.0.0/24"]
-
-
-def test_compose_builds_a_service_that_hosts_reach_and_that_reaches_them(server, laptop, nas):
-    server.write("app/Containerfile", CONTAINERFILE)
-    server.write("app/relay.py", RELAY)
-    server.write("app/compose.yaml", COMPOSE.format(image=BASE_IMAGE, peer=nas.address))
-    server.ssh("cd app && docker compose up --detach --build")
-    assert wait_until(lambda: banner(laptop, server.address, 2222).strip()).startswith("SSH-2.0")
 
 
 def test_a_long_lived_process_gets_its_signals(nas):

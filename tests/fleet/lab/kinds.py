@@ -68,7 +68,8 @@ class Systemd(Kind):
 class Podman(Systemd):
     """Rootless podman, behind the `podman` and `docker` commands alike."""
 
-    layers = (artifacts.COMPOSE_LAYER, artifacts.PODMAN_ROOT)
+    # The last adds venv and pip, for the aggregator as a service.
+    layers = (artifacts.COMPOSE_LAYER, artifacts.PODMAN_ROOT, artifacts.PYTHON_ROOT)
     environ: Mapping[str, str] = {**Systemd.environ, **DOCKER_ENVIRON}
     files: Mapping[str, str] = {
         "etc/subuid": f"{USER}:100000:65536\n",

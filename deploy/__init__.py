@@ -1,0 +1,1 @@
+"""The rollout. `rollout` runs inside pyinfra; `target` runs on each machine."""

@@ -1,0 +1,102 @@
+"""The rollout's steps, in order."""
+
+from __future__ import annotations
+
+from deploy.rollout import archives, routes
+from deploy.rollout.fleet import Fleet, converge, current
+from deploy.rollout.machine import Machine
+from fleetmem.core.errors import FleetmemError
+
+
+def declare_operations() -> None:
+    fleet, machine = current()
+    if not fleet.passes(machine, _check):
+        return
+    if machine.member.is_aggregator:
+        converge(_deploy_aggregator, name="Run the aggregator")
+    converge(_install_runtime, name="Install the runtime")
+    if machine.member.is_host:
+        converge(_configure, name="Write the host's settings")
+        converge(_enrol, name="Exchange keys and enrol")
+        converge(_wire_agents, name="Wire the agents")
+        converge(_schedule_syncs, name="Install the triggers")
+        converge(_sync, name="Sync")
+    converge(_ask_for_link, name="Get the status page's link")
+
+
+def _check(fleet: Fleet, machine: Machine) -> None:
+    member = machine.member
+    fleet.reach_aggregator()
+    machine.survey()
+    if member.is_host:
+        machine.ask("survey.check_host", trigger=member["trigger"])
+    if member.is_aggregator:
+        fleet.engine = machine.ask("aggregator.check", engine=member["engine"], plan=member.plan())
+
+
+def _deploy_aggregator(fleet: Fleet, machine: Machine) -> None:
+    arguments = {"engine": fleet.engine, "plan": machine.member.plan()}
+    machine.call("aggregator.deploy", arguments, fleet.dry_run, [archives.aggregator_source()])
+    if not fleet.dry_run:
+        fleet.registry.forget_answers()
+        machine.outcome = f"The aggregator is running ({fleet.engine})."
+
+
+def _install_runtime(fleet: Fleet, machine: Machine) -> None:
+    fleet.reach_aggregator()  # no host is upgraded ahead of an aggregator that failed
+    if not machine.facts["runtime_is_current"]:
+        machine.call("host.install_runtime", {}, fleet.dry_run)
+        machine.facts["runtime_is_current"] = not fleet.dry_run
+
+
+def _configure(fleet: Fleet, machine: Machine) -> None:
+    machine.call("host.configure", {"chosen": machine.member.settings()}, fleet.dry_run)
+
+
+def _enrol(fleet: Fleet, machine: Machine) -> None:
+    if fleet.dry_run and not _aggregator_answers(fleet):
+        machine.changes.append("enrol, once the aggregator runs")
+        return
+    server_key = fleet.registry.server_key()
+    addresses = routes.to_aggregator(machine, fleet.aggregator)
+    machine.call("host.join", {"addresses": addresses, "server_key": server_key}, fleet.dry_run)
+    fleet.registry.enrol(machine, machine.ask("host.own_key") or "", fleet.dry_run)
+    allowed = None if machine.member["address"] is False else server_key
+    machine.call("authorized_keys.allow", {"server_key": allowed}, fleet.dry_run)
+
+
+def _aggregator_answers(fleet: Fleet) -> bool:
+    try:
+        return bool(fleet.registry.server_key())
+    except FleetmemError:
+        return False
+
+
+def _wire_agents(fleet: Fleet, machine: Machine) -> None:
+    machine.call("host.wire_agents", {"agents": machine.member["agents"]}, fleet.dry_run)
+
+
+def _schedule_syncs(fleet: Fleet, machine: Machine) -> None:
+    member = machine.member
+    arguments = {
+        "choice": member["trigger"],
+        "interval": member["sync_interval"],
+        "environment": member["environment"],
+    }
+    machine.call("host.schedule_syncs", arguments, fleet.dry_run)
+
+
+def _sync(fleet: Fleet, machine: Machine) -> None:
+    if not fleet.dry_run:
+        machine.outcome = f"{machine.outcome} {machine.ask('host.sync')}".strip()
+
+
+def _ask_for_link(fleet: Fleet, machine: Machine) -> None:
+    """Done by whichever machine gets here first, since any one of them may have failed."""
+    if fleet.dry_run or fleet.closing_lines is not None:
+        return
+    fleet.closing_lines = []
+    fleet.registry.forget_answers()
+    entries = fleet.registry.entries()
+    counts = ", ".join(f"{entry['name']} {entry['sessions']:,}" for entry in entries)
+    fleet.closing_lines += ["", f"Sessions archived: {counts or 'none'}."]

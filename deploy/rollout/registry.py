@@ -1,0 +1,114 @@
+"""The aggregator's list of hosts, kept in step with the inventory."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from gevent.lock import RLock
+
+from deploy.rollout import models, routes
+from deploy.rollout.machine import Machine
+from deploy.rollout.members import Member
+from fleetmem.core.errors import FleetmemError
+
+Entry = dict[str, Any]  # a row of `hosts list --json`
+
+
+class Registry:
+    def __init__(self, aggregator: Machine) -> None:
+        self._aggregator = aggregator
+        self._answers: dict[tuple[str, ...], str] = {}
+        # Hosts run in parallel, and sshd allows only ten sessions on a connection.
+        self._lock = RLock()
+
+    def run(self, *arguments: str) -> str:
+        with self._lock:
+            return str(self._aggregator.ask("registry.run", arguments=arguments))
+
+    def server_key(self) -> str:
+        return self._remembered("hosts", "server-key")
+
+    def entries(self) -> list[Entry]:
+        return list(json.loads(self._remembered("hosts", "list", "--json")))
+
+    def forget_answers(self) -> None:
+        self._answers.clear()
+
+    def enrol(self, host: Machine, key: str, dry_run: bool) -> None:
+        entries = self.entries()
+        name, commands = settle_identity(host.member, key, entries)
+        entry = next((each for each in entries if each["key"] == key), None)
+        before = entry["policy"] if entry else {}
+        policy = host.member.policy() | self._dialling(host, before)
+        for command in commands:
+            host.changes.append(" ".join(["hosts", *command[:3]]).removesuffix(" --key"))
+            if not dry_run:
+                self.run("hosts", *command)
+        if models.as_stored(policy).items() <= before.items():
+            return
+        add = ("hosts", "add", name, "--key", key, "--policy", json.dumps(policy))
+        if dry_run or "already enrolled" not in self.run(*add):
+            host.changes.append(f"update what {name} may do" if entry else f"enrol as {name}")
+
+    def revoke(self, host: Machine, key: str | None, dry_run: bool) -> None:
+        entries = self.entries()
+        names = [entry["name"] for entry in entries if entry["key"] == key] or [
+            entry["name"] for entry in entries if entry["name"].lower() == host.member.name.lower()
+        ]
+        for name in names:
+            host.changes.append(f"revoke the key of {name}")
+            if not dry_run:
+                self.run("hosts", "remove", name)
+
+    def _dialling(self, host: Machine, before: dict[str, Any]) -> dict[str, Any]:
+        key = routes.sshd_of(host).key
+        candidates = routes.to_host(host, self._aggregator) if key else []
+        if before.get("address") in candidates:
+            address = before["address"]
+        elif candidates:
+            with self._lock:
+                ask = self._aggregator.ask
+                address = ask("registry.find_sshd", host_key=key, addresses=candidates)
+        else:
+            address = None
+        if host.member["address"] and not address:
+            raise FleetmemError(
+                f"The aggregator does not find this host's sshd at {host.member['address']}.",
+                "Correct address in the inventory, or set it to False.",
+            )
+        if not address and host.member["address"] is None:
+            host.warnings.append(
+                "The aggregator cannot reach this host's sshd, so it is judged by its own reports "
+                "and gets new memory at its next sync. Set address, or address = False to accept."
+            )
+        if not address:
+            return {"address": None, "user": None, "host_key": None}
+        return {"address": address, "user": host.facts["user"], "host_key": key}
+
+    def _remembered(self, *arguments: str) -> str:
+        with self._lock:
+            if arguments not in self._answers:
+                self._answers[arguments] = self.run(*arguments)
+            return self._answers[arguments]
+
+
+def settle_identity(
+    member: Member, key: str, entries: list[Entry]
+) -> tuple[str, list[tuple[str, ...]]]:
+    """The host's name, and the `hosts` commands that make that name and this key one."""
+    name = member.name
+    with_key = next((entry for entry in entries if entry["key"] == key), None)
+    if with_key:  # it may have been enrolled by hand, or by `fleetmem up`
+        if member["name"] in (None, with_key["name"]):
+            return with_key["name"], []
+        return name, [("rename", with_key["name"], name)]
+    if not any(entry["name"].lower() == name.lower() for entry in entries):
+        return name, []
+    if not member["replace"]:
+        raise FleetmemError(
+            f"A host named {name} is enrolled with another key.",
+            f"If this is that machine, reinstalled, add `--limit {member.label} --data "
+            "replace=true`: it keeps its history. If not, give it a name in the inventory.",
+        )
+    return name, [("replace", name, "--key", key)]

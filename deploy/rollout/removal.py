@@ -1,0 +1,62 @@
+"""The steps that take fleetmem off a machine, in order."""
+
+from __future__ import annotations
+
+from deploy.rollout.fleet import Fleet, converge, current
+from deploy.rollout.machine import Machine
+from fleetmem.core.errors import FleetmemError
+
+
+def declare_operations() -> None:
+    fleet, machine = current()
+    member = machine.member
+    if not fleet.passes(machine, _check):
+        return
+    if member.is_host and member["only"] != "aggregator":
+        converge(_send_what_is_left, name="Sync a last time")
+        converge(_stop, name="Remove triggers, hooks and the runtime")
+        converge(_revoke, name="Revoke both keys")
+        converge(_erase, name="Delete the host's key and replica")
+    if member.is_aggregator and member["only"] != "host":
+        converge(_take_down, name="Take the aggregator down")
+
+
+def _check(fleet: Fleet, machine: Machine) -> None:
+    machine.survey()
+    machine.facts["runtime_is_current"] = False  # no step may run from what is being removed
+
+
+def _send_what_is_left(fleet: Fleet, machine: Machine) -> None:
+    machine.call("host.send_what_is_left", {"force": machine.member["force"]}, fleet.dry_run)
+
+
+def _stop(fleet: Fleet, machine: Machine) -> None:
+    machine.call("host.stop", {}, fleet.dry_run)
+
+
+def _revoke(fleet: Fleet, machine: Machine) -> None:
+    machine.call("authorized_keys.allow", {"server_key": None}, fleet.dry_run)
+    key = machine.ask("host.own_key")
+    try:
+        fleet.reach_aggregator()
+        fleet.registry.revoke(machine, key, fleet.dry_run)
+    except FleetmemError as error:
+        if key:
+            machine.warnings.append(
+                f"It is still on the aggregator's list ({error.cause}) Its key is deleted; "
+                f"run `fleetmem hosts remove {machine.member.name}` there."
+            )
+
+
+def _erase(fleet: Fleet, machine: Machine) -> None:
+    machine.call("host.erase", {}, fleet.dry_run)
+    if not fleet.dry_run:
+        machine.outcome = "No longer a host. Its archived sessions stay."
+
+
+def _take_down(fleet: Fleet, machine: Machine) -> None:
+    machine.call("aggregator.take_down", {}, fleet.dry_run)
+    if not machine.member.is_host:
+        machine.call("host.stop", {}, fleet.dry_run)
+    if not fleet.dry_run:
+        machine.outcome = f"{machine.outcome} The aggregator is down; its store and the vault stay."

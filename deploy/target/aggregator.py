@@ -1,0 +1,168 @@
+"""The steps that bring the aggregator up and take it down."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import socket
+import time
+from typing import Any
+
+from deploy.target import engines, survey
+from deploy.target.container import Container
+from deploy.target.plan import UNIT, Plan, server_path
+from deploy.target.service import Service
+from deploy.target.work import Work, attempt
+from fleetmem.core import control, digests, files
+from fleetmem.core.addresses import split_address
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host.triggers import user_units
+
+_START_SECONDS = 120
+_ASK_HEALTH = """\
+import http.client, os
+name, _, port = os.environ["FLEETMEM_WEB__LISTEN"].rpartition(":")
+connection = http.client.HTTPConnection(name.strip("[]"), int(port), timeout=5)
+connection.request("GET", "/healthz")
+assert connection.getresponse().status == 200
+"""
+
+
+def check(work: Work, engine: str, plan: dict[str, Any]) -> str:
+    """Changes nothing. Returns how the aggregator will run: docker, podman or service."""
+    survey.check_home(work)
+    wanted, runner = _plan(plan), _choose(work, engine)
+    runner.check(work, wanted)
+    _check_vault(wanted.vault)
+    if not _record() and not runner.is_running():
+        _check_port(wanted.sync_listen)
+        _check_port(wanted.page_listen)
+    return runner.name
+
+
+def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
+    wanted, runner, previous = _plan(plan), _runner(engine), _record()
+    units = runner.units()
+    contents = _contents(os.path.join(work.upload, "source"), runner.generated_files(wanted))
+    digest = digests.of_value({path: digests.of_bytes(data) for path, data in contents.items()})
+    is_current = previous == {"engine": engine, "digest": digest} and all(
+        files.read_bytes(server_path(path)) == data for path, data in contents.items()
+    )
+    if is_current and _starts_at_boot(units) and runner.is_running():
+        _wait_until_healthy(runner)
+        return
+    if not work.will(f"{'start' if is_current else 'build and start'} the aggregator ({engine})"):
+        return
+    if units and not user_units.keep_running():
+        raise FleetmemError(*user_units.obstacle())
+    if previous and previous["engine"] != engine:
+        take_down(work)
+    os.makedirs(wanted.vault, exist_ok=True)
+    # With no digest, a run that is interrupted from here on is done again.
+    files.write_record(server_path("deployed.json"), {"engine": engine})
+    _lay_out(contents)
+    runner.build(wanted)
+    if units:
+        user_units.write(units)
+    runner.start(wanted)
+    if units:
+        user_units.control("enable", "--now", UNIT)
+    _wait_until_healthy(runner)
+    files.write_record(server_path("deployed.json"), {"engine": engine, "digest": digest})
+
+
+def take_down(work: Work) -> None:
+    """The store, the keys and the vault stay."""
+    engine = _record().get("engine")
+    if engine and work.will(f"stop and remove the aggregator ({engine})"):
+        user_units.remove(UNIT)
+        _runner(engine).stop()
+        shutil.rmtree(server_path())
+
+
+def _plan(fields: dict[str, Any]) -> Plan:
+    return Plan(**{**fields, "vault": os.path.normpath(os.path.expanduser(fields["vault"]))})
+
+
+def _record() -> dict[str, Any]:
+    return files.read_record(server_path("deployed.json"))
+
+
+def _runner(engine: str) -> Container | Service:
+    return Service() if engine == "service" else Container(engines.examine(engine))
+
+
+def _choose(work: Work, engine: str) -> Container | Service:
+    # An engine that is down today is no reason to move to another.
+    chosen = _record().get("engine") if engine == "auto" else engine
+    if chosen:
+        return _runner(chosen)
+    for name in engines.installed():
+        try:
+            return _runner(name)
+        except FleetmemError as error:
+            work.warnings.append(f"Passed over: {error}")
+    return Service()
+
+
+def _check_vault(vault: str) -> None:
+    if not os.path.exists(vault) and control.is_aggregator_home():
+        raise FleetmemError(
+            f"This aggregator already has a store, but there is no vault at {vault}.",
+            "Mount its disk, or set vault in the inventory to the folder that you have been using.",
+        )
+    if os.path.exists(vault) and not (os.path.isdir(vault) and os.access(vault, os.W_OK)):
+        raise FleetmemError(
+            f"The vault {vault} is not a folder that this account can write to.",
+            "Set ssh_user to its owner, or choose another folder.",
+        )
+
+
+def _check_port(listen: str) -> None:
+    name, port = split_address(listen)
+    family = socket.AF_INET6 if ":" in name else socket.AF_INET
+    try:
+        socket.create_server((name, port), family=family).close()
+    except OSError as error:
+        raise FleetmemError(
+            f"The aggregator cannot listen on {listen}: {os.strerror(abs(error.errno or 0))}.",
+            "Stop `fleetmem up` if it is running, or change sync_listen or page_listen.",
+        ) from None
+
+
+def _contents(source: str, generated: dict[str, str]) -> dict[str, bytes]:
+    python = shlex.quote(server_path("bin/python"))
+    launcher = f'#!/bin/sh\nexec {python} -m fleetmem "$@"\n'
+    contents = {
+        path: os.fsencode(text) for path, text in {**generated, "bin/fleetmem": launcher}.items()
+    }
+    for folder, _, names in os.walk(source):
+        for path in (os.path.join(folder, name) for name in names):
+            contents[os.path.relpath(path, source)] = files.read_bytes(path) or b""
+    return contents
+
+
+def _lay_out(contents: dict[str, bytes]) -> None:
+    shutil.rmtree(server_path("agent"), ignore_errors=True)  # a module may have been dropped
+    for path, data in contents.items():
+        mode = 0o700 if path.startswith("bin/") else 0o600
+        files.write_atomic(server_path(path), data, mode, durable=False)
+
+
+def _starts_at_boot(units: dict[str, str]) -> bool:
+    return not units or (
+        user_units.are_written(units)
+        and user_units.lingers()
+        and all(user_units.running_and_enabled(*units))
+    )
+
+
+def _wait_until_healthy(runner: Container | Service) -> None:
+    """Asked from inside, so that another program on the same port cannot answer for it."""
+    deadline, seen_down = time.monotonic() + _START_SECONDS, 0
+    while attempt(server_path("bin/python"), "-c", _ASK_HEALTH).returncode:
+        seen_down += not runner.is_running()
+        if seen_down > 2 or time.monotonic() > deadline:
+            raise FleetmemError(f"The aggregator did not start. Its log ends:\n{runner.log()}")
+        time.sleep(0.5)

@@ -1,0 +1,143 @@
+"""The aggregator in a container: compose.yaml as shipped, with a generated .env and override."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import shutil
+
+from deploy.target.engines import Engine
+from deploy.target.plan import UNIT, Plan, server_path
+from deploy.target.work import Work, attempt, last_lines, require
+from fleetmem.core import control, files
+from fleetmem.core.addresses import split_address
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import aggregator_path
+from fleetmem.host.triggers import user_units
+
+NAME = "fleetmem"
+_VOLUME = "fleetmem_state"
+
+_BOOT_UNIT = """\
+[Unit]
+Description=fleetmem aggregator (podman has no daemon to start it after a reboot)
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart={podman} start {name}
+ExecStop={podman} stop --ignore {name}
+Restart=on-failure
+RestartSec=10
+
+[Install]
+WantedBy=default.target
+"""
+
+
+class Container:
+    def __init__(self, engine: Engine) -> None:
+        self.name = engine.name
+        self._engine = engine
+        self._needs_unit = engine.is_podman and user_units.is_init()
+
+    def check(self, work: Work, plan: Plan) -> None:
+        if _owner(plan)[0] == 0:
+            raise FleetmemError(
+                f"The container does not run as root, and no other account owns {plan.vault}.",
+                "Make that folder and give it to your own account, or log in as that account.",
+            )
+        for variable, value in plan.variables.items():
+            if re.search(r"://(localhost|127\.0\.0\.1)\b", value):
+                work.warnings.append(
+                    f"{variable} names localhost, which in a container is the container itself. "
+                    "Use this machine's LAN address."
+                )
+        if self._engine.is_podman and not self._needs_unit:
+            work.warnings.append(f"With no systemd, run `podman start {NAME}` at each boot.")
+
+    def generated_files(self, plan: Plan) -> dict[str, str]:
+        environment = {name: value.replace("$", "$$") for name, value in plan.variables.items()}
+        override = {"services": {"aggregator": {"environment": environment}}}
+        enter = shlex.join([shutil.which(self.name) or self.name, "exec", "--interactive", NAME])
+        return {
+            ".env": "".join(f"{name}={_quoted(v)}\n" for name, v in self._variables(plan).items()),
+            "compose.override.yaml": json.dumps(override, indent=2, ensure_ascii=False) + "\n",
+            "bin/python": f'#!/bin/sh\nexec {enter} python "$@"\n',
+        }
+
+    def units(self) -> dict[str, str]:
+        podman = user_units.command_line(shutil.which("podman") or "podman")
+        return {UNIT: _BOOT_UNIT.format(podman=podman, name=NAME)} if self._needs_unit else {}
+
+    def is_running(self) -> bool:
+        running = attempt(self.name, "container", "inspect", "-f", "{{.State.Running}}", NAME)
+        return running.stdout.strip() == "true"
+
+    def build(self, plan: Plan) -> None:
+        remedy = "The build downloads the base image and Python packages; check the network there."
+        self._compose("build", remedy=remedy)
+
+    def start(self, plan: Plan) -> None:
+        if not self._keeps_volume():
+            files.make_private_folder(aggregator_path())
+            if os.getuid() == 0:
+                require("chown", "-R", "{}:{}".format(*_owner(plan)), aggregator_path())
+        self._compose("up", "--detach", "--no-build", "--force-recreate")
+        ours = "label=org.opencontainers.image.title=fleetmem"
+        attempt(self.name, "image", "prune", "--force", "--filter", ours)
+
+    def stop(self) -> None:
+        self._compose("down")
+
+    def log(self) -> str:
+        return last_lines(attempt(self.name, "logs", "--tail", "25", NAME))
+
+    def _variables(self, plan: Plan) -> dict[str, object]:
+        uid, gid = _owner(plan)
+        variables: dict[str, object] = {
+            "FLEETMEM_VAULT": plan.vault,
+            "FLEETMEM_STATE": "state" if self._keeps_volume() else aggregator_path(),
+            "TZ": os.path.realpath("/etc/localtime").partition("/zoneinfo/")[2] or "UTC",
+        }
+        if self._engine.is_rootless and self._engine.is_podman:
+            variables["FLEETMEM_USERNS"] = "keep-id"
+        elif self._engine.is_rootless:  # rootless Docker maps only its own root to this account
+            uid = gid = 0
+        variables.update(FLEETMEM_UID=uid, FLEETMEM_GID=gid)
+        for port_of, listen in (("SYNC", plan.sync_listen), ("PAGE", plan.page_listen)):
+            variables[f"FLEETMEM_{port_of}_ADDRESS"] = listen.rpartition(":")[0]
+            variables[f"FLEETMEM_{port_of}_PORT"] = split_address(listen)[1]
+        if plan.base_image:
+            variables["BASE_IMAGE"] = plan.base_image
+        return variables
+
+    def _keeps_volume(self) -> bool:
+        """Whoever began with `compose up` by hand has their store in the named volume."""
+        if control.is_aggregator_home():
+            return False
+        mounts = attempt(self.name, "container", "inspect", "-f", "{{json .Mounts}}", NAME).stdout
+        if mounts.strip("[]\n"):
+            return _VOLUME in mounts
+        return not attempt(self.name, "volume", "inspect", _VOLUME).returncode
+
+    def _compose(self, *arguments: str, remedy: str = "") -> None:
+        # Variables of the login would win over .env.
+        ours = ("FLEETMEM_", "COMPOSE_", "BASE_IMAGE")
+        environ = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        require(*self._engine.compose, *arguments, remedy=remedy, cwd=server_path(), env=environ)
+
+
+def _owner(plan: Plan) -> tuple[int, int]:
+    if os.getuid() == 0 and os.path.isdir(plan.vault):
+        vault = os.stat(plan.vault)
+        return vault.st_uid, vault.st_gid
+    return os.getuid(), os.getgid()
+
+
+def _quoted(value: object) -> str:
+    """As both composes read a .env file."""
+    text = str(value)
+    return json.dumps(text, ensure_ascii=False) if "'" in text else f"'{text}'"

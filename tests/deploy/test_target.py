@@ -1,0 +1,105 @@
+"""Steps that run on the machines, called directly."""
+
+import socket
+
+import pytest
+
+from deploy.target import aggregator, authorized_keys, service, survey
+from deploy.target.work import Work
+from fleetmem.core import mounts
+from fleetmem.core.errors import FleetmemError
+
+KEY = "ssh-ed25519 AAAAours"
+
+
+@pytest.fixture
+def work(tmp_path):
+    return Work(dry_run=False, upload=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        b"",
+        b"# mine\n\nssh-rsa AAAA me@desk\n",
+        b"ssh-rsa AAAA caf\xe9\r\n",
+        b'cert-authority,principals="a b" ssh-ed25519 AAAAca\n',
+        b"# ssh-ed25519 AAAAold fleetmem-aggregator\n",
+    ],
+)
+def test_authorized_keys_gains_one_line_and_loses_it_again(home, work, before):
+    path = home / ".ssh/authorized_keys"
+    path.parent.mkdir()
+    path.write_bytes(before)
+    for key in ("ssh-ed25519 AAAAearlier", KEY, KEY):
+        authorized_keys.allow(work, key)
+    line = f'restrict,command="{home}/fleetmem/bin/fleetmem remote" {KEY} fleetmem-aggregator\n'
+    assert path.read_bytes() == before + line.encode()
+    assert len(work.changes) == 2
+    authorized_keys.allow(work, None)
+    assert path.read_bytes() == before
+
+
+def test_a_linked_authorized_keys_stays_a_link_with_its_mode(home, work):
+    real, link = home / "dotfiles", home / ".ssh/authorized_keys"
+    real.write_text("ssh-rsa AAAA no line end")
+    real.chmod(0o640)
+    link.parent.mkdir()
+    link.symlink_to(real)
+    authorized_keys.allow(work, KEY)
+    assert link.is_symlink()
+    assert real.read_text().startswith("ssh-rsa AAAA no line end\nrestrict,")
+    assert real.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.fixture
+def share(tmp_path, monkeypatch):
+    def mount(folder, kind):
+        table = tmp_path / "mounts"
+        table.write_text(f"/dev/sda1 / ext4 rw 0 0\nnas:/export {folder} {kind} rw 0 0\n")
+        monkeypatch.setattr(mounts, "MOUNT_TABLE", str(table))
+
+    return mount
+
+
+@pytest.fixture
+def check(work, monkeypatch):
+    monkeypatch.setattr(service.user_units, "is_init", lambda: True)
+    monkeypatch.setattr(service.Service, "is_running", lambda self: False)
+
+    def check(vault, listen="127.0.0.1:0"):
+        listens = {"sync_listen": listen, "page_listen": "127.0.0.1:0"}
+        plan = {"vault": str(vault), "variables": {}, "base_image": None, **listens}
+        return aggregator.check(work, "service", plan)
+
+    return check
+
+
+@pytest.mark.parametrize("kind", ["nfs4", "cifs"])
+def test_state_on_a_share_is_refused_with_a_remedy(home, work, share, check, kind):
+    share(home, kind)
+    for refused in (lambda: survey.check_host(work, "none"), lambda: check(home / "vault")):
+        with pytest.raises(FleetmemError, match=rf"\({kind}\).*Set fleetmem_home"):
+            refused()
+    assert list(home.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["nfs4", "cifs"])
+def test_a_vault_on_a_share_is_allowed(home, share, check, kind):
+    (home / "vault").mkdir()
+    share(home / "vault", kind)
+    assert check(home / "vault") == "service"
+
+
+def test_a_store_is_not_given_a_new_empty_vault(home, check):
+    (home / "fleetmem/aggregator").mkdir(parents=True)
+    (home / "fleetmem/aggregator/store.db").touch()
+    with pytest.raises(FleetmemError, match="Mount its disk"):
+        check(home / "unmounted")
+
+
+def test_a_port_in_use_is_found_before_any_change(home, check):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        listen = f"127.0.0.1:{other.getsockname()[1]}"
+        with pytest.raises(FleetmemError, match=f"{listen}.*Stop `fleetmem up`"):
+            check(home / "vault", listen)
