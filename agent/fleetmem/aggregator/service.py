@@ -27,7 +27,7 @@ from fleetmem.aggregator.vault.index import VaultIndex
 from fleetmem.aggregator.vault.projects import Projects
 from fleetmem.aggregator.vault.sharing import Sharing
 from fleetmem.aggregator.vault.stale import StaleNotes
-from fleetmem.core import files
+from fleetmem.core import control, files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
 from fleetmem.core.mounts import require_local_disk
@@ -67,7 +67,7 @@ class Aggregator:
     def open_vault(self) -> None:
         """Take the vault into use the first time; later, check that it is the same one."""
         with self.store.transaction():
-            if self.vault.marker is None:
+            if claiming.is_due(self.vault, self.store):
                 claiming.claim(self.vault, self.store, self.settings.subfolder)
                 publisher.mark_everything(self)
             claiming.confirm(self.vault, self.store, self.settings.subfolder)
@@ -118,6 +118,14 @@ def opened(settings: Settings) -> Iterator[Aggregator]:
         for module in package_modules("wiring"):
             module.attach(aggregator)
         yield aggregator
+
+
+@contextmanager
+def snapshot(settings: Settings) -> Iterator[Aggregator]:
+    """For long readings in a command's own process, whether or not the server is running."""
+    control.require_aggregator_home()
+    with closing(Store(aggregator_path(FILE_NAME), snapshot=True)) as store:
+        yield Aggregator(settings, store, claiming.remembered(settings, store))
 
 
 @contextmanager

@@ -6,18 +6,12 @@ import time
 from typing import Any
 
 from fleetmem.core import control
-from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import fleetmem_home
 
 _WAIT_SECONDS = 60
 
 
 def call(operation: str, **arguments: object) -> Any:
-    if not control.is_aggregator_home():
-        raise FleetmemError(
-            f"There is no aggregator in {fleetmem_home()}.",
-            "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container.",
-        )
+    control.require_aggregator_home()
     return call_or_create(operation, **arguments)
 
 

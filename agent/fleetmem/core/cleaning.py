@@ -35,10 +35,10 @@ def clean_event(event: Event, redactor: Redactor) -> Event | None:
         return None
     if event.get("error"):
         cleaned["error"] = _without_middle(clean_text(event["error"], redactor), MAX_ERROR_CHARS)
-    for field in ("path", "name"):
-        label = event.get(field)
-        if isinstance(label, str):
-            cleaned[field] = redactor.redact(label)[:MAX_LABEL_CHARS]
+    if event.get("path"):
+        cleaned["path"] = redactor.redact(event["path"])[:MAX_LABEL_CHARS]
+    if event.get("name"):
+        cleaned["name"] = redactor.redact(event["name"])[:MAX_LABEL_CHARS]
     return cleaned
 
 

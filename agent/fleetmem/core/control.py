@@ -10,7 +10,7 @@ from typing import Any
 
 from fleetmem.core import wire
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path
+from fleetmem.core.home import aggregator_path, fleetmem_home
 
 SOCKET_NAME = "control.sock"
 _MAX_ADDRESS_BYTES = 100
@@ -22,6 +22,14 @@ class NotRunning(Exception):
 
 def is_aggregator_home() -> bool:
     return os.path.exists(aggregator_path("store.db"))
+
+
+def require_aggregator_home() -> None:
+    if not is_aggregator_home():
+        raise FleetmemError(
+            f"There is no aggregator in {fleetmem_home()}.",
+            "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container.",
+        )
 
 
 @contextmanager

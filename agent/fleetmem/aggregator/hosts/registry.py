@@ -160,8 +160,8 @@ class Registry:
     def _load(self) -> None:
         query = "SELECT id, name, origin, key, policy, enrolled_at FROM hosts ORDER BY name"
         hosts = [
-            Host(**dict(row, policy=Policy.model_validate_json(row["policy"])))
-            for row in self._store.rows(query)
+            Host(host_id, name, origin, key, Policy.model_validate_json(policy), enrolled_at)
+            for host_id, name, origin, key, policy, enrolled_at in self._store.rows(query)
         ]
         self._hosts = {host.id: host for host in hosts}
         aliases = {spelling: host for host in hosts for spelling in host.spellings}

@@ -41,8 +41,9 @@ class Archive:
         """`clauses` is SQL that follows `FROM sessions`."""
         sessions = []
         for row in self._store.rows(f"{_SESSIONS} {clauses}", *values):
-            names = sorted(self._hosts.by_id(host).name for host in json.loads(row["hosts"]))
-            sessions.append(Session(**dict(row, hosts=tuple(names))))
+            fields = dict(row)
+            names = sorted(self._hosts.by_id(host).name for host in json.loads(fields.pop("hosts")))
+            sessions.append(Session(**fields, hosts=tuple(names)))
         return sessions
 
     def with_id(self, session_id: str) -> list[Session]:

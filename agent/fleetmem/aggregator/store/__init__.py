@@ -21,7 +21,8 @@ SCRATCH = ""  # to SQLite, a private file that goes when it is closed
 class Store:
     """Outside `transaction`, each statement is committed and flushed by itself."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, snapshot: bool = False) -> None:
+        """A `snapshot` only reads, sees one moment throughout, and may run beside the server."""
         if sqlite3.sqlite_version_info < (3, 38):
             raise FleetmemError(
                 f"The aggregator needs SQLite 3.38; this Python has {sqlite3.sqlite_version}.",
@@ -35,7 +36,11 @@ class Store:
         self.db = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=30)
         self.db.row_factory = sqlite3.Row
         try:
-            self._prepare()
+            if snapshot:
+                self.db.executescript("PRAGMA query_only = ON; BEGIN;")
+                schema.require_current(self.db, path)
+            else:
+                self._prepare()
         except BaseException as error:
             self.db.close()
             if type(error) is sqlite3.DatabaseError:

@@ -17,14 +17,25 @@ def migrations() -> dict[int, Path]:
     return {int(path.name[:3]): path for path in sorted(MIGRATIONS.glob("*.sql"))}
 
 
-def migrate(db: sqlite3.Connection, path: str) -> None:
-    version = db.execute("PRAGMA user_version").fetchone()[0]
-    known = migrations()
-    if version > max(known):
+def version_of(db: sqlite3.Connection, path: str) -> int:
+    version, latest = int(db.execute("PRAGMA user_version").fetchone()[0]), max(migrations())
+    if version > latest:
         raise FleetmemError(
-            f"The store {path} has format {version}, and this fleetmem knows only {max(known)}.",
+            f"The store {path} has format {version}, and this fleetmem knows only {latest}.",
             "Upgrade the aggregator again, or restore the backup taken before the last upgrade.",
         )
+    return version
+
+
+def require_current(db: sqlite3.Connection, path: str) -> None:
+    if version_of(db, path) < max(migrations()):
+        raise FleetmemError(
+            f"The store {path} is in an older format.", "Restart the aggregator to migrate it."
+        )
+
+
+def migrate(db: sqlite3.Connection, path: str) -> None:
+    version, known = version_of(db, path), migrations()
     due = [number for number in known if number > version]
     if due and version and path:
         copy_to(db, os.path.join(os.path.dirname(path), "backups", f"store-format-{version}.db"))

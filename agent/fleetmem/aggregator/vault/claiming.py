@@ -37,6 +37,15 @@ def marker_for(root: Path, subfolder: str | None) -> marker.Marker:
     )
 
 
+def is_due(vault: Vault, store: Store) -> bool:
+    """At first, and when a store that was just restored is pointed at a new folder."""
+    record = store.get("vault")
+    if record is None:
+        return True
+    is_elsewhere = record["root"] != str(vault.root) and not vault.is_available()
+    return bool(record.get("restored")) and is_elsewhere
+
+
 def claim(vault: Vault, store: Store, subfolder: str | None) -> None:
     """Start on a folder that this store has not written before."""
     chosen = marker_for(vault.root, subfolder)
@@ -67,7 +76,8 @@ def confirm(vault: Vault, store: Store, subfolder: str | None) -> None:
         except FleetmemError as error:
             remedy = f"The vault in use is {record['root']}: move all of it here. {error.remedy}"
             raise FleetmemError(error.cause, remedy) from None
-        store.set("vault", record | {"root": str(vault.root)})
+    if vault.is_available():
+        store.set("vault", {"root": str(vault.root), "marker": record["marker"]})
 
 
 def _snapshot_meta(vault: Vault) -> None:

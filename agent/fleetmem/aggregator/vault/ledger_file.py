@@ -24,8 +24,13 @@ def reconcile(aggregator: Aggregator) -> None:
             return
         with aggregator.store.transaction():
             if aggregator.ledger.take_in(copy, path):
-                aggregator.hosts.enforce_ledger()
-                forgetting.enforce_ledger(aggregator)
-                for enforce in aggregator.ledger_enforcers:
-                    enforce()
+                enforce(aggregator)
         files.write_atomic(path, aggregator.ledger.to_text().encode(), 0o666)
+
+
+def enforce(aggregator: Aggregator) -> None:
+    """Revoke and erase whatever the ledger names and the store still holds."""
+    aggregator.hosts.enforce_ledger()
+    forgetting.enforce_ledger(aggregator)
+    for enforcer in aggregator.ledger_enforcers:
+        enforcer()

@@ -40,7 +40,7 @@ class Recorder:
         tracker = self._tracker(session_id)
         update = clean_header(header, self._policy.redactor)
         cwd = header.get("cwd")
-        if cwd and not tracker.header.get("project"):
+        if cwd and not (tracker.header.get("project") or header.get("project")):
             update["project"] = self._policy.project_of(cwd, remote)
         tracker.add_header(update)
 
