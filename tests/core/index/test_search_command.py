@@ -1,5 +1,7 @@
+import base64
 import json
 import os
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -111,6 +113,18 @@ def test_a_missing_or_damaged_index_is_rebuilt(replica, search, kept_bytes):
     else:
         os.truncate(index_path(), kept_bytes)
     assert [hit["session_id"] for hit in search("rsync")] == ["old"]
+
+
+def test_a_rebuilt_index_still_has_what_waits_to_be_sent(replica, search, capsys):
+    key = base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)).decode()
+    with socket.socket() as silent:  # bound but not listening: an aggregator that is down
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert main(["join", address, "--server-key", f"ssh-ed25519 {key}"]) == 0
+        assert main(["add-note", "The rack key hangs in the pantry."]) == 0
+    capsys.readouterr()
+    NoteIndex.discard(index_path())
+    assert [hit["path"] for hit in search("pantry")] == ["Meta/memory.md"]
 
 
 def test_a_machine_with_nothing_to_search_is_told_what_to_run(capsys):
