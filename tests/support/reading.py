@@ -2,8 +2,11 @@
 
 import json
 import os
+import subprocess
+import sys
 from collections import Counter
 
+import fleetmem
 from fleetmem.core.session import KINDS, merge_event, merge_header
 from fleetmem.host.sources import SOURCES
 
@@ -106,3 +109,23 @@ class Reading:
 
 def read(home, **variables):
     return Reading(home, **variables).sync()
+
+
+def scan(home, **variables):
+    """What `fleetmem scan --json` prints: the sessions by id, and the warnings."""
+    done = subprocess.run(
+        [sys.executable, "-m", "fleetmem", "scan", "--json"],
+        env=command_environ(home, **variables),
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    sessions = [json.loads(line) for line in done.stdout.splitlines()]
+    by_id = {session["id"]: session for session in sessions}
+    assert len(by_id) == len(sessions)
+    return by_id, done.stderr
+
+
+def command_environ(home, **variables):
+    source_root = os.path.dirname(os.path.dirname(fleetmem.__file__))
+    return {"HOME": str(home), "PATH": os.environ["PATH"], "PYTHONPATH": source_root, **variables}

@@ -67,7 +67,8 @@ class Source(Protocol):
 
         Memory use must not grow with the unit. A bad record costs that record only. If the unit
         cannot be read now, raise OSError, sqlite3.Error or FleetmemError: that is reported, and
-        the unit is tried again at the next sync.
+        the unit is tried again at the next sync. Most syncs read nothing, so import the code that
+        parses records here, and not at the top of the module.
         """
 
     def watch_paths(self, environ: Mapping[str, str]) -> list[str]:

@@ -7,23 +7,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 
 from fleetmem.core.errors import FleetmemError
-from fleetmem.host.sources import files
 from fleetmem.host.sources.fields import Record
 
 _BUSY_SECONDS = 2
-
-
-def stamp(path: str) -> str:
-    """Covers commits that are still in the write-ahead log. Empty for a missing database.
-
-    A reader may create an empty log and set its owner, so neither of those counts.
-    """
-    main = files.stamp(path)
-    try:
-        log = os.stat(f"{path}-wal")
-    except OSError:
-        return main
-    return f"{main}+{log.st_size}:{log.st_mtime_ns}" if main and log.st_size else main
 
 
 class Database:

@@ -30,6 +30,19 @@ def stamp(path: str) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def database_stamp(path: str) -> str:
+    """Covers commits that are still in the write-ahead log. Empty for a missing database.
+
+    A reader may create an empty log and set its owner, so neither of those counts.
+    """
+    main = stamp(path)
+    try:
+        log = os.stat(f"{path}-wal")
+    except OSError:
+        return main
+    return f"{main}+{log.st_size}:{log.st_mtime_ns}" if main and log.st_size else main
+
+
 def entries(folder: str, unlisted: list[Unit] | None = None) -> list[os.DirEntry[str]]:
     """A folder's entries by name; none if it is missing.
 

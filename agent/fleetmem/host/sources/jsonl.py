@@ -26,7 +26,8 @@ _parse_prefix = json.JSONDecoder(strict=False).raw_decode
 class Log:
     """A JSONL file, our place in it, and `state`: what its reader must remember at that place.
 
-    A file that is no longer what was read before starts again, with an empty state.
+    A file that is no longer what was read before starts again, with an empty state. So does one
+    whose session was not announced yet: its header was held back, and a cursor may not keep it.
     """
 
     state: Record
@@ -35,7 +36,7 @@ class Log:
     def __init__(self, path: str, cursor: Cursor) -> None:
         self.path = path
         self.restart()
-        if cursor.get("offset") and _only_grew(path, cursor):
+        if cursor and cursor["state"].get("announced") and _only_grew(path, cursor):
             self._offset, self._line, self._crc = cursor["offset"], cursor["line"], cursor["crc"]
             self._understood = True
             self.state = json.loads(json.dumps(cursor["state"]))  # a failed read changes nothing

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from fleetmem.host.sources import database, files
-from fleetmem.host.sources.antigravity import catalogue, conversation_db, transcript
-from fleetmem.host.sources.antigravity.steps import LOGS, NAMES
+from fleetmem.host.sources import files, per_sync
+from fleetmem.host.sources.antigravity.layout import INDEX, LOGS, NAMES, data_folders
 from fleetmem.host.sources.contract import Cursor, Sink, Unit
 from fleetmem.host.sources.fields import UNKNOWN_SHAPE
 
@@ -17,13 +16,13 @@ _SIDE_FILES = ("-wal", "-shm", "-journal", ".tmp", ".lock")
 
 
 def find(environ: Mapping[str, str]) -> list[Unit]:
-    catalogue.load.cache_clear()
+    per_sync.forget()
     units: list[Unit] = []
     readable = set()
     stored = []
-    for folder in catalogue.data_folders(environ["HOME"]):
-        index = f"{folder}/{catalogue.INDEX}"
-        if stamp := database.stamp(index):
+    for folder in data_folders(environ["HOME"]):
+        index = f"{folder}/{INDEX}"
+        if stamp := files.database_stamp(index):
             units.append(Unit(index, stamp))
         units += files.walk(f"{folder}/annotations", 0, lambda name: name.endswith(".pbtxt"))
         for conversation in files.entries(f"{folder}/brain", units):
@@ -38,7 +37,7 @@ def find(environ: Mapping[str, str]) -> list[Unit]:
         stored += files.walk(f"{folder}/conversations", 0, lambda n: not n.endswith(_SIDE_FILES))
     # Each conversation is taken from its richest form: transcript, then database, then the rest.
     databases = [
-        Unit(unit.path, database.stamp(unit.path))
+        Unit(unit.path, files.database_stamp(unit.path))
         for unit in stored
         if unit.path.endswith(".db") and files.stem(unit.path) not in readable
     ]
@@ -47,10 +46,12 @@ def find(environ: Mapping[str, str]) -> list[Unit]:
 
 
 def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+    from fleetmem.host.sources.antigravity import catalogue, conversation_db, transcript
+
     path, home = unit.path, environ["HOME"]
     if path.endswith(LOGS):
         return transcript.read(path, os.path.basename(path[: -len(LOGS)]), cursor, sink, home)
-    if os.path.basename(path) == catalogue.INDEX:
+    if os.path.basename(path) == INDEX:
         return catalogue.read_index(path, cursor, sink, home)
     if path.endswith(".pbtxt"):
         catalogue.read_annotation(path, sink, home)
@@ -65,6 +66,6 @@ def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> 
 
 def watch_paths(environ: Mapping[str, str]) -> list[str]:
     """Not the index's log: our own read can create it, which would start another sync."""
-    folders = catalogue.data_folders(environ["HOME"])
-    names = (catalogue.INDEX, "brain", "history.jsonl")
+    folders = data_folders(environ["HOME"])
+    names = (INDEX, "brain", "history.jsonl")
     return [f"{folder}/{name}" for folder in folders for name in names]

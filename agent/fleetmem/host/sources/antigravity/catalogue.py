@@ -6,14 +6,15 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from fleetmem.core import times
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.session import Header
-from fleetmem.host.sources import files
+from fleetmem.host.sources import files, per_sync
 from fleetmem.host.sources.antigravity import protobuf
-from fleetmem.host.sources.antigravity.steps import LOGS, NAMES, clues
+from fleetmem.host.sources.antigravity.layout import INDEX, LOGS, NAMES, data_folders
+from fleetmem.host.sources.antigravity.steps import clues
 from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.database import Database, is_busy
 from fleetmem.host.sources.fields import (
@@ -28,17 +29,10 @@ from fleetmem.host.sources.fields import (
 )
 from fleetmem.host.sources.jsonl import skim
 
-INDEX = "conversation_summaries.db"
-
 _TABLE = "conversation_summaries"
 _EXPECTED = ("title", "preview", "step_count", "last_modified_time", "workspace_uris")
 _OPTIONAL = ("parent_conversation_id", "last_user_input_time", "raw_summary")
 _SAME_PROMPT_SECONDS = 120
-
-
-def data_folders(home: str) -> list[str]:
-    listing = files.entries(f"{home}/.gemini")
-    return [entry.path for entry in listing if entry.name.startswith("antigravity")]
 
 
 def read_index(path: str, cursor: Cursor, sink: Sink, home: str) -> Cursor:
@@ -187,9 +181,8 @@ class Catalogue:
         }
 
 
-@lru_cache(maxsize=1)
+@per_sync.cache(1)
 def load(home: str) -> Catalogue:
-    """Kept for one sync: `find` clears it."""
     return Catalogue(home)
 
 

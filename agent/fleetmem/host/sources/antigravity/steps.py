@@ -23,9 +23,6 @@ from fleetmem.host.sources.fields import (
 from fleetmem.host.sources.jsonl import skim
 from fleetmem.host.sources.recorder import Recorder
 
-LOGS = "/.system_generated/logs"
-FULL, ABRIDGED = NAMES = ("transcript_full.jsonl", "transcript.jsonl")
-
 _MAX_STEP = 1_000_000
 _CLUE_STEPS = 500
 _NOT_RESULTS = (
@@ -62,6 +59,8 @@ class Steps:
         content = text(step.get("content"))
         listed = step.get("truncated_fields")
         cut = (isinstance(listed, list) and "content" in listed) or self._is_cut(content)
+        if cut:
+            content = _with_lost_private_tag(content)
         if kind == "USER_INPUT":
             if step.get("source") in (None, "USER_EXPLICIT"):
                 self._prompt(content, cut)
@@ -144,6 +143,18 @@ def _typed(content: str) -> str:
     request = between(content, "USER_REQUEST")
     return peel(
         content if request is None else request, ["ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE"]
+    )
+
+
+def _with_lost_private_tag(content: str) -> str:
+    """What the agent cut from the middle may have opened a private region."""
+    head, *rest = re.split(r"(<truncated \d+ bytes>)", content, maxsplit=1)
+    next_tag = re.search(r"(?i)<(/?)private\b", rest[1]) if rest else None
+    is_open = head.lower().count("<private") > head.lower().count("</private")
+    return (
+        f"{head}{rest[0]}<private>{rest[1]}"
+        if next_tag and next_tag[1] and not is_open
+        else content
     )
 
 

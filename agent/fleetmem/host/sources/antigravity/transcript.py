@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from fleetmem.host.sources.antigravity import catalogue
-from fleetmem.host.sources.antigravity.steps import ABRIDGED, NAMES, Steps
+from fleetmem.host.sources.antigravity.layout import ABRIDGED, NAMES
+from fleetmem.host.sources.antigravity.steps import Steps
 from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.jsonl import Log
 from fleetmem.host.sources.recorder import Recorder

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from fleetmem.host.sources import files
-from fleetmem.host.sources.claude_code import siblings
-from fleetmem.host.sources.claude_code.transcript import read_transcript
+from fleetmem.host.sources import files, per_sync
 from fleetmem.host.sources.contract import Cursor, Sink, Unit
 from fleetmem.host.sources.fields import UNKNOWN_SHAPE
 
@@ -18,19 +16,22 @@ _HOUSEKEEPING = ("agent-acompact-", "agent-aprompt_suggestion-")
 
 
 def find(environ: Mapping[str, str]) -> list[Unit]:
-    siblings.forget()
+    per_sync.forget()
     units: list[Unit] = []
     for root in _roots(environ):
         for project in files.entries(root, units):
             for entry in files.entries(project.path, units):
-                if not files.is_file(entry):
+                if files.is_file(entry):
+                    if _looks_like_session(entry.name):
+                        units.append(Unit(entry.path, files.stamp(entry.path)))
+                elif os.path.isdir(entry.path):
                     units += files.walk(f"{entry.path}/subagents", 2, _is_subagent)
-                elif _looks_like_session(entry.name):
-                    units.append(Unit(entry.path, files.stamp(entry.path)))
     return units
 
 
 def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+    from fleetmem.host.sources.claude_code.transcript import read_transcript
+
     if unit.path.endswith(".jsonl"):
         return read_transcript(unit.path, cursor, sink)
     transcript = os.path.join(os.path.dirname(unit.path), f"{files.stem(unit.path)}.jsonl")

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
-from fleetmem.host.sources import files
+from fleetmem.host.sources import files, per_sync
 from fleetmem.host.sources.fields import Record, checksum, dig, label
 from fleetmem.host.sources.jsonl import skim
 
@@ -21,6 +20,7 @@ class Opening(NamedTuple):
     begun: str  # the latest time up to that message: a copy is begun after what it copies
     marked: bool  # it says that it is a copy
     midway: bool  # it starts in the middle of a conversation
+    replied: bool
 
 
 class Lineage(NamedTuple):
@@ -37,13 +37,7 @@ class _Message(NamedTuple):
     is_reply: bool
 
 
-def forget() -> None:
-    """What is learned about neighbours holds for one sync."""
-    for cached in (opening, _transcripts, _families, _messages, _contents):
-        cached.cache_clear()
-
-
-@lru_cache(maxsize=4096)
+@per_sync.cache(4096)
 def opening(path: str) -> Opening:
     name = os.path.basename(path)[: -len(".jsonl")]
     session_id, cwd, first, begun = name, None, None, ""
@@ -61,8 +55,8 @@ def opening(path: str) -> Opening:
                 session_id = label(record.get("sessionId")) or name
         marked = marked or _origin(record, session_id) is not None
         if record["type"] == "assistant":
-            return Opening(session_id, cwd, first, begun, marked, bool(midway))
-    return Opening(session_id, cwd, first, begun, marked, bool(midway))
+            return Opening(session_id, cwd, first, begun, marked, bool(midway), replied=True)
+    return Opening(session_id, cwd, first, begun, marked, bool(midway), replied=False)
 
 
 def lineage(path: str) -> Lineage:
@@ -70,8 +64,7 @@ def lineage(path: str) -> Lineage:
     own = opening(path)
     relatives = [] if own.marked else _relatives(path, own)
     if not own.marked and not relatives:
-        replied = any(record.get("type") == "assistant" for _, record in skim(path, b"assistant"))
-        return Lineage(None, 0, replied)
+        return Lineage(None, 0, own.replied)
     messages = _messages(path)
     copied = [message for message in messages if message.origin]
     if copied:
@@ -127,7 +120,7 @@ def _holders(folder: str, uuid: str) -> list[str]:
     return [path for path, contents in _contents(folder).items() if needle in contents]
 
 
-@lru_cache(maxsize=1)
+@per_sync.cache(1)
 def _transcripts(folder: str) -> list[str]:
     return [
         entry.path
@@ -138,7 +131,7 @@ def _transcripts(folder: str) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=64)
+@per_sync.cache(64)
 def _families(folder: str) -> dict[tuple[str, int] | None, list[str]]:
     families: dict[tuple[str, int] | None, list[str]] = {}
     for path in _transcripts(folder):
@@ -146,7 +139,7 @@ def _families(folder: str) -> dict[tuple[str, int] | None, list[str]]:
     return families
 
 
-@lru_cache(maxsize=32)
+@per_sync.cache(32)
 def _messages(path: str) -> list[_Message]:
     session_id = opening(path).session_id
     return [
@@ -162,7 +155,7 @@ def _messages(path: str) -> list[_Message]:
     ]
 
 
-@lru_cache(maxsize=1)
+@per_sync.cache(1)
 def _contents(folder: str) -> dict[str, bytes]:
     """For each transcript, its record ids and kinds of title, one a line. No JSON is parsed."""
     pattern = re.compile(rb'"(?:uuid": ?"([^"]{1,80})|type": ?"((?:custom|ai)-title))"')

@@ -50,9 +50,8 @@ def read_transcript(path: str, cursor: Cursor, sink: Sink) -> Cursor:
     elif not log.state.get("settled"):
         lineage = siblings.lineage(path)
         # Lines that were already read may turn out to be copies.
-        if log.state.get("copied_lines") != lineage.copied_lines or not log.state["announced"]:
+        if log.state.get("copied_lines") != lineage.copied_lines:
             log.restart()
-        log.state.setdefault("announced", False)
         log.state.update(lineage._asdict(), id=siblings.opening(path).session_id)
     transcript = _Transcript(path, Recorder(sink, log.state["id"], log.state), is_subagent)
     cursor = log.read(sink, transcript.take)
@@ -68,6 +67,7 @@ class _Transcript:
         self.is_subagent = is_subagent
         self.copied_lines = self.state.get("copied_lines", 0)
         self.setting: object = None
+        self.model: object = None
         if is_subagent:
             above, nested, _ = f"{self.folder}/".rpartition("/subagents/")
             if nested:
@@ -125,7 +125,8 @@ class _Transcript:
             return
         # Early releases wrote a subagent's turns into its parent's file.
         inline = record.get("isSidechain") and not self.is_subagent
-        if not inline:
+        if model != self.model and not inline:
+            self.model = model
             self.out.describe({"model": label(model)})
         for block in _blocks(content):
             kind = block.get("type")

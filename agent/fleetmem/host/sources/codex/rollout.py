@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from fleetmem.core import times
-from fleetmem.host.sources.codex import calls, threads
+from fleetmem.host.sources.codex import calls, layout, threads
 from fleetmem.host.sources.contract import Sink
 from fleetmem.host.sources.fields import (
     Record,
@@ -42,7 +42,7 @@ class Rollout:
     def __init__(self, path: str, root: str, sink: Sink, state: Record) -> None:
         self.root = root
         self.state = state
-        self.out = Recorder(sink, state.get("id") or threads.id_in_name(path), state)
+        self.out = Recorder(sink, state.get("id") or layout.id_in_name(path), state)
         self._parent_history: set[int] | None = None
 
     def take(self, record: Record, line: int) -> bool:
@@ -53,7 +53,7 @@ class Rollout:
         self.out.begin(None, line, record.get("timestamp"))
         self.out.inherited = self._is_copied(record, payload, line)
         if kind == "session_meta":
-            self._meta(payload)
+            self._meta(payload, line)
         elif kind == "response_item":
             self._item(payload, is_summary=dig(record, "metadata", "compaction_output") is True)
         elif kind == "event_msg":
@@ -69,14 +69,14 @@ class Rollout:
     def _bare(self, record: Record, line: int) -> bool:
         """Before the envelope: a header, then items without times."""
         if "type" not in record and "id" in record and "timestamp" in record:
-            self._meta(record)
+            self._meta(record, line)
             return True
         self.out.begin(None, line, None)
         self._item(record, is_summary=False)
         return record.get("type") in ("message", *calls.REQUESTS)
 
-    def _meta(self, meta: Record) -> None:
-        if "id" in self.state:
+    def _meta(self, meta: Record, line: int) -> None:
+        if "id" in self.state or (line and meta.get("id") != self.out.session_id):
             return  # the parent's, at the head of the history that was copied from it
         self.out.session_id = self.state["id"] = text(meta.get("id")) or self.out.session_id
         spawned = dig(meta, "source", "subagent")

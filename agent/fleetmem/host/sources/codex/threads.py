@@ -1,44 +1,18 @@
-"""All of Codex's sessions together: where each rollout is, and what it has been named."""
+"""All of Codex's sessions together: looking into one, and what each has been named."""
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from functools import lru_cache
 
 from fleetmem.core.errors import FleetmemError
-from fleetmem.host.sources import files
+from fleetmem.host.sources import per_sync
 from fleetmem.host.sources.codex import compressed
-from fleetmem.host.sources.contract import Cursor, Sink, Unit
+from fleetmem.host.sources.codex.layout import INDEX, id_in_name, rollouts, title_files
+from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.database import Database
 from fleetmem.host.sources.fields import Record, checksum, dig, label
 from fleetmem.host.sources.jsonl import skim, skim_stream
-
-INDEX = "session_index.jsonl"
-
-
-def forget() -> None:
-    """What is learned here holds for one sync."""
-    for cached in (rollouts, title_files, titles, _paths):
-        cached.cache_clear()
-
-
-@lru_cache(maxsize=1)
-def rollouts(root: str) -> list[Unit]:
-    """While a rollout exists both plain and compressed, the plain one counts."""
-    units = [
-        unit
-        for folder in ("sessions", "archived_sessions")
-        for unit in files.walk(f"{root}/{folder}", 3, _is_rollout)
-    ]
-    redundant = {f"{unit.path}.zst" for unit in units}
-    return [unit for unit in units if unit.path not in redundant]
-
-
-def id_in_name(path: str) -> str:
-    name = files.stem(path)
-    return name[-36:] if files.is_uuid(name[-36:]) else name
 
 
 def records(root: str, thread_id: str) -> Iterator[Record]:
@@ -54,17 +28,7 @@ def records(root: str, thread_id: str) -> Iterator[Record]:
         return
 
 
-@lru_cache(maxsize=1)
-def title_files(root: str) -> list[str]:
-    return [
-        entry.path
-        for entry in files.entries(root)
-        if entry.name == INDEX
-        or (entry.name.startswith("state_") and entry.name.endswith(".sqlite"))
-    ]
-
-
-@lru_cache(maxsize=1)
+@per_sync.cache(1)
 def titles(root: str) -> dict[str, str]:
     """The index has every renaming in order. The database fills in for a lost index."""
     named = [
@@ -95,11 +59,6 @@ def _names(path: str) -> list[tuple[object, object]]:
         return []  # older releases have no such column
 
 
-@lru_cache(maxsize=1)
+@per_sync.cache(1)
 def _paths(root: str) -> dict[str, str]:
     return {id_in_name(unit.path): unit.path for unit in rollouts(root)}
-
-
-def _is_rollout(name: str) -> bool:
-    unfinished = os.path.splitext(name)[1] in (".tmp", ".lock")
-    return not unfinished and (name.startswith("rollout-") or name.endswith(".jsonl"))

@@ -5,21 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from fleetmem.host.sources import files
+from fleetmem.host.sources import files, per_sync
 from fleetmem.host.sources.contract import Cursor, Sink, Unit
 from fleetmem.host.sources.fields import UNKNOWN_SHAPE
-from fleetmem.host.sources.gemini_cli import input_log, projects
-from fleetmem.host.sources.gemini_cli.chat import Chat, read_document
-from fleetmem.host.sources.jsonl import Log
 
 AGENT = "gemini-cli"
 
+_INPUT_LOG = "logs.json"
+
 
 def find(environ: Mapping[str, str]) -> list[Unit]:
-    projects.forget()
+    per_sync.forget()
     units: list[Unit] = []
     for project in files.entries(f"{_root(environ)}/tmp", units):
-        chats, log = f"{project.path}/chats", f"{project.path}/{input_log.NAME}"
+        chats, log = f"{project.path}/chats", f"{project.path}/{_INPUT_LOG}"
         units += files.walk(chats, 2, lambda name: not name.endswith((".tmp", ".lock")))
         if stamp := files.stamp(log):
             units.append(Unit(log, f"{stamp}|{files.stamp(chats)}"))
@@ -27,23 +26,21 @@ def find(environ: Mapping[str, str]) -> list[Unit]:
 
 
 def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+    from fleetmem.host.sources.gemini_cli import chat, input_log, projects
+
     path, root = unit.path, _root(environ)
     if not path.endswith((".json", ".jsonl")):
         files.report(path, sink, UNKNOWN_SHAPE)
         return {}
     project, *below = os.path.relpath(path, f"{root}/tmp").split("/")
     cwd = projects.folder_of(root, project, path, environ["HOME"])
-    if below == [input_log.NAME]:
+    if below == [_INPUT_LOG]:
         return input_log.read(path, cwd, cursor, sink)
     parent_id = below[-2] if len(below) > 2 else None
     if path.endswith(".json"):
-        read_document(path, sink, cwd, parent_id)
+        chat.read_document(path, sink, cwd, parent_id)
         return {}
-    log = Log(path, cursor)
-    chat = Chat(sink, log.state, cwd, parent_id)
-    cursor = log.read(sink, chat.take)
-    chat.out.finish()
-    return cursor
+    return chat.read_lines(path, cursor, sink, cwd, parent_id)
 
 
 def watch_paths(environ: Mapping[str, str]) -> list[str]:

@@ -11,7 +11,7 @@ import re
 
 from fleetmem.core import times
 from fleetmem.host.sources import files
-from fleetmem.host.sources.contract import Sink
+from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.fields import (
     MALFORMED,
     UNKNOWN_SHAPE,
@@ -26,6 +26,7 @@ from fleetmem.host.sources.fields import (
     texts,
 )
 from fleetmem.host.sources.gemini_cli.input_log import is_slash_command
+from fleetmem.host.sources.jsonl import Log
 from fleetmem.host.sources.recorder import Recorder
 
 _CONTEXT = ("hook_context", "session_context", "loaded_context")
@@ -40,6 +41,16 @@ _CANNED_REPLIES = ("Got it. Thanks for the context!", "Got it. Thanks for the ad
 _COPY_SECONDS_IN_BATCH, _COPY_SECONDS = 1, 60
 
 
+def read_lines(
+    path: str, cursor: Cursor, sink: Sink, cwd: str | None, parent_id: str | None
+) -> Cursor:
+    log = Log(path, cursor)
+    chat = Chat(Recorder(sink, log.state.get("id", files.stem(path)), log.state), cwd, parent_id)
+    cursor = log.read(sink, chat.take)
+    chat.out.finish()
+    return cursor
+
+
 def read_document(path: str, sink: Sink, cwd: str | None, parent_id: str | None) -> None:
     sink.from_start()
     document = files.document(path, sink)
@@ -47,23 +58,26 @@ def read_document(path: str, sink: Sink, cwd: str | None, parent_id: str | None)
         if document is not None:
             sink.problem(UNKNOWN_SHAPE)
         return
-    chat = Chat(sink, {}, cwd, parent_id)
+    chat = Chat(Recorder(sink, document["sessionId"], {}), cwd, parent_id)
     chat.take(document, 0)
     chat.out.finish()
 
 
 class Chat:
-    def __init__(self, sink: Sink, state: Record, cwd: str | None, parent_id: str | None) -> None:
-        self.state = state
+    def __init__(self, out: Recorder, cwd: str | None, parent_id: str | None) -> None:
+        self.out = out
+        self.state = out.state
         self.parent_id = parent_id
-        self.out = Recorder(sink, state.get("id", ""), state)
         self.out.describe({"cwd": cwd})
 
     def take(self, record: Record, _line: int) -> bool:
         if "id" not in self.state:
-            if not label(record.get("sessionId")) or "type" in record:
+            if label(record.get("sessionId")) and "type" not in record:
+                self._start(record)
+            elif record.get("type") in ("user", "gemini") and "content" in record:
+                self._start({"sessionId": self.out.session_id})  # the header was damaged
+            else:
                 return False
-            self._start(record)
         if "type" in record:
             self._message(record, _COPY_SECONDS)
         elif "$patch" in record:

@@ -11,8 +11,6 @@ from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.fields import MALFORMED, UNKNOWN_SHAPE, dig, integer, label
 from fleetmem.host.sources.recorder import Recorder
 
-NAME = "logs.json"
-
 
 def read(path: str, cwd: str | None, cursor: Cursor, sink: Sink) -> Cursor:
     """The log outlives chats, so the cursor remembers when the first chat began.

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
-from fleetmem.host.sources import files
+from fleetmem.host.sources import files, per_sync
 
 _HASH_CHARS = 64
 _HOME_DEPTH = 3
 _MAX_CANDIDATES = 5000
-
-
-def forget() -> None:
-    _known_folders.cache_clear()
 
 
 def folder_of(root: str, project: str, chat: str, home: str) -> str | None:
@@ -32,7 +26,7 @@ def _listed(root: str) -> dict[str, object]:
     return listed if isinstance(listed, dict) else {}
 
 
-@lru_cache(maxsize=1)
+@per_sync.cache(1)
 def _known_folders(root: str, home: str) -> dict[str, str]:
     known = [*files.side_record(f"{root}/trustedFolders.json"), home]
     level = [home]

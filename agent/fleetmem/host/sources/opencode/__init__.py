@@ -5,22 +5,24 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from fleetmem.host.sources import database, files
+from fleetmem.host.sources import files
 from fleetmem.host.sources.contract import Cursor, Sink, Unit
 from fleetmem.host.sources.fields import UNKNOWN_SHAPE
-from fleetmem.host.sources.opencode import tables, tree
+from fleetmem.host.sources.opencode import layout
 
 AGENT = "opencode"
 
 
 def find(environ: Mapping[str, str]) -> list[Unit]:
     """Oldest layout first: migration keeps the ids, so the newest has the last word."""
-    stamped = [Unit(path, database.stamp(path)) for path in _databases(environ)]
+    stamped = [Unit(path, files.database_stamp(path)) for path in _databases(environ)]
     databases = [unit for unit in stamped if unit.stamp]
-    return tree.find(_root(environ), is_live=not databases) + databases
+    return layout.tree_sessions(_root(environ), is_live=not databases) + databases
 
 
 def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+    from fleetmem.host.sources.opencode import tables, tree
+
     if unit.path in _databases(environ):
         return tables.read(unit.path, cursor, sink)
     if unit.path.endswith(".json"):

@@ -1,14 +1,12 @@
-"""Qwen Code: `projects/<folder>/chats/<session>.jsonl`, with subagents in `subagents/<parent>/`."""
+"""The records of one Qwen Code chat."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import re
 
-from fleetmem.host.sources import files
-from fleetmem.host.sources.contract import Cursor, Sink, Unit
+from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.fields import (
-    UNKNOWN_SHAPE,
     Record,
     dig,
     integer,
@@ -19,65 +17,32 @@ from fleetmem.host.sources.fields import (
     text,
     texts,
 )
-from fleetmem.host.sources.gemini_cli import projects
-from fleetmem.host.sources.gemini_cli.chat import read_document, shell_report
+from fleetmem.host.sources.gemini_cli.chat import shell_report
 from fleetmem.host.sources.jsonl import Log, skim
 from fleetmem.host.sources.recorder import Recorder
-
-AGENT = "qwen-code"
 
 _CONTEXT = ("qwen:user-prompt-submit-context", "system-reminder")
 _KINDS = ("user", "assistant", "tool_result", "system")
 
 
-def find(environ: Mapping[str, str]) -> list[Unit]:
-    root = _root(environ)
-    units: list[Unit] = []
-    for project in files.entries(f"{root}/projects", units):
-        units += files.walk(f"{project.path}/chats", 1, _is_chat)
-        units += files.walk(f"{project.path}/subagents", 2, lambda name: name.endswith(".jsonl"))
-    for project in files.entries(f"{root}/tmp"):  # early releases, in Gemini CLI's layout
-        units += files.walk(f"{project.path}/chats", 0, lambda name: name.endswith(".json"))
-    return units
-
-
-def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
-    path, root = unit.path, _root(environ)
-    store, project, *below = [*os.path.relpath(path, root).split("/"), ""]
-    if store == "tmp" and path.endswith(".json"):
-        read_document(path, sink, projects.folder_of(root, project, path, environ["HOME"]), None)
-        return {}
-    if not path.endswith(".jsonl"):
-        files.report(path, sink, UNKNOWN_SHAPE)
-        return {}
+def read(path: str, project: str, parent_id: str | None, cursor: Cursor, sink: Sink) -> Cursor:
     log = Log(path, cursor)
     session_id = os.path.basename(path)[: -len(".jsonl")].removeprefix("agent-")
     out = Recorder(sink, session_id, log.state)
-    is_subagent = below[0] == "subagents"
-    if is_subagent:
-        out.describe({"kind": "subagent", "parent_id": below[1]})
-    chat = _Chat(out, is_subagent, _rewound(path) if log.at_start else [])
+    if parent_id:
+        out.describe({"kind": "subagent", "parent_id": parent_id})
+    if log.at_start:
+        out.describe({"cwd": _folder_named(project, path)})
+    chat = _Chat(out, bool(parent_id), _rewound(path) if log.at_start else [])
     cursor = log.read(sink, chat.take)
     out.finish()
     return cursor
 
 
-def watch_paths(environ: Mapping[str, str]) -> list[str]:
-    store = f"{_root(environ)}/projects"
-    return [store, *(f"{project}/chats" for project in files.subfolders(store))]
-
-
-def _root(environ: Mapping[str, str]) -> str:
-    variable = "QWEN_RUNTIME_DIR" if environ.get("QWEN_RUNTIME_DIR") else "QWEN_HOME"
-    return files.located(environ, variable, ".qwen")
-
-
-def _is_chat(name: str) -> bool:
-    """`<id>.<anything>.json` is a side file; `<id>.<anything else>` is a chat of some kind."""
-    extension = name.partition(".")[2]
-    return extension == "jsonl" or (
-        files.is_uuid(name[:36]) and not extension.endswith((".json", ".jsonl", "lock", "tmp"))
-    )
+def _folder_named(project: str, path: str) -> str | None:
+    """A chat that changed folder is moved to the new project, with its earlier records."""
+    folders = (label(record.get("cwd")) for _, record in skim(path))
+    return next((f for f in folders if f and re.sub(r"[^A-Za-z0-9]", "-", f) == project), None)
 
 
 def _rewound(path: str) -> list[range]:

@@ -1,16 +1,13 @@
-"""GitHub Copilot CLI: `session-state/<session>/events.jsonl`, or earlier `<session>.jsonl`."""
+"""The events of one Copilot CLI session, and the `workspace.yaml` beside them."""
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Mapping
 
 from fleetmem.core import times
 from fleetmem.host.sources import files
-from fleetmem.host.sources.contract import Cursor, Sink, Unit
+from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.fields import (
-    UNKNOWN_SHAPE,
     Record,
     checksum,
     decode,
@@ -24,49 +21,18 @@ from fleetmem.host.sources.fields import (
 from fleetmem.host.sources.jsonl import Log, skim
 from fleetmem.host.sources.recorder import Recorder
 
-AGENT = "copilot-cli"
-
-_EVENTS, _WORKSPACE = "events.jsonl", "workspace.yaml"
 _EXIT = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>"
 
 
-def find(environ: Mapping[str, str]) -> list[Unit]:
-    units: list[Unit] = []
-    for entry in files.entries(_store(environ), units):
-        if entry.name.startswith("."):
-            continue
-        if files.is_file(entry):
-            units.append(Unit(entry.path, files.stamp(entry.path)))
-        elif stamp := files.stamp(f"{entry.path}/{_EVENTS}"):
-            stamp += "|" + files.stamp(f"{entry.path}/{_WORKSPACE}")
-            units.append(Unit(f"{entry.path}/{_EVENTS}", stamp))
-        else:
-            units += files.walk(entry.path, 0, lambda name: name.startswith("events."))
-    return units
-
-
-def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
-    if not unit.path.endswith(".jsonl"):
-        files.report(unit.path, sink, UNKNOWN_SHAPE)
-        return {}
-    folder, name = os.path.split(unit.path)
-    session_id = os.path.basename(folder) if name == _EVENTS else name[: -len(".jsonl")]
-    workspace = files.side_text(f"{folder}/{_WORKSPACE}")
-    log = Log(unit.path, cursor)
+def read(path: str, workspace_path: str, session_id: str, cursor: Cursor, sink: Sink) -> Cursor:
+    workspace = files.side_text(workspace_path)
+    log = Log(path, cursor)
     out = Recorder(sink, session_id, log.state)
     out.describe({"cwd": _setting(workspace, "cwd")})
     cursor = log.read(sink, _Events(out).take)
-    out.describe({"title": _title(workspace, unit.path)})
+    out.describe({"title": _title(workspace, path)})
     out.finish()
     return cursor
-
-
-def watch_paths(environ: Mapping[str, str]) -> list[str]:
-    return [_store(environ)]
-
-
-def _store(environ: Mapping[str, str]) -> str:
-    return files.located(environ, "COPILOT_HOME", ".copilot") + "/session-state"
 
 
 def _setting(workspace: str, name: str) -> str | None:

@@ -1,19 +1,17 @@
-"""Cursor CLI: `projects/<folder>/agent-transcripts/`. Its lines have no ids and no tool results."""
+"""The lines of one Cursor CLI transcript, and the details kept in `chats/`."""
 
 from __future__ import annotations
 
 import os
 import re
 import sqlite3
-from collections.abc import Mapping
 
 from fleetmem.core import times
 from fleetmem.core.session import Header
 from fleetmem.host.sources import files
-from fleetmem.host.sources.contract import Cursor, Sink, Unit
+from fleetmem.host.sources.contract import Cursor, Sink
 from fleetmem.host.sources.database import Database
 from fleetmem.host.sources.fields import (
-    UNKNOWN_SHAPE,
     Record,
     between,
     decode,
@@ -27,8 +25,6 @@ from fleetmem.host.sources.fields import (
 from fleetmem.host.sources.jsonl import Log
 from fleetmem.host.sources.recorder import Recorder
 
-AGENT = "cursor-cli"
-
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _TIMESTAMP = (
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}), (\d\d?):(\d\d)\s([AP])M"
@@ -36,19 +32,7 @@ _TIMESTAMP = (
 )
 
 
-def find(environ: Mapping[str, str]) -> list[Unit]:
-    units: list[Unit] = []
-    for project in files.entries(f"{_root(environ)}/projects", units):
-        units += files.walk(f"{project.path}/agent-transcripts", 2, lambda name: True)
-    redundant = {unit.path[: -len("jsonl")] + "txt" for unit in units}
-    return [unit for unit in units if unit.path not in redundant]
-
-
-def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
-    path, root = unit.path, _root(environ)
-    if not path.endswith(".jsonl"):
-        files.report(path, sink, UNKNOWN_SHAPE)
-        return {}
+def read(path: str, root: str, cursor: Cursor, sink: Sink) -> Cursor:
     project, _, *below = os.path.relpath(path, f"{root}/projects").split("/")
     parent_id = below[0] if below[1:2] == ["subagents"] else None
     log = Log(path, cursor)
@@ -63,15 +47,6 @@ def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> 
     cursor = log.read(sink, lambda record, line: _take(out, speech, record, line))
     out.finish()
     return cursor
-
-
-def watch_paths(environ: Mapping[str, str]) -> list[str]:
-    store = f"{_root(environ)}/projects"
-    return [store, *(f"{project}/agent-transcripts" for project in files.subfolders(store))]
-
-
-def _root(environ: Mapping[str, str]) -> str:
-    return files.located(environ, "CURSOR_CONFIG_DIR", ".cursor")
 
 
 def _take(out: Recorder, speech: str, record: Record, line: int) -> bool:

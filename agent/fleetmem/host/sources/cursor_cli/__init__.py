@@ -1,0 +1,52 @@
+"""Cursor CLI: `projects/<folder>/agent-transcripts/`. Its lines have no ids and no tool results."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from fleetmem.host.sources import files
+from fleetmem.host.sources.contract import Cursor, Sink, Unit
+from fleetmem.host.sources.fields import UNKNOWN_SHAPE
+
+AGENT = "cursor-cli"
+
+
+def find(environ: Mapping[str, str]) -> list[Unit]:
+    units: list[Unit] = []
+    for project in files.entries(f"{_root(environ)}/projects", units):
+        units += files.walk(f"{project.path}/agent-transcripts", 2, lambda name: True)
+    redundant = {unit.path[: -len("jsonl")] + "txt" for unit in units}
+    chats = {
+        entry.name: entry.path
+        for workspace in files.subfolders(f"{_root(environ)}/chats")
+        for entry in files.entries(workspace)
+    }
+    return [_with_details(unit, chats) for unit in units if unit.path not in redundant]
+
+
+def read(unit: Unit, cursor: Cursor, sink: Sink, environ: Mapping[str, str]) -> Cursor:
+    from fleetmem.host.sources.cursor_cli import transcript
+
+    path, root = unit.path, _root(environ)
+    if not path.endswith(".jsonl"):
+        files.report(path, sink, UNKNOWN_SHAPE)
+        return {}
+    return transcript.read(path, root, cursor, sink)
+
+
+def watch_paths(environ: Mapping[str, str]) -> list[str]:
+    store = f"{_root(environ)}/projects"
+    return [store, *(f"{project}/agent-transcripts" for project in files.subfolders(store))]
+
+
+def _root(environ: Mapping[str, str]) -> str:
+    return files.located(environ, "CURSOR_CONFIG_DIR", ".cursor")
+
+
+def _with_details(unit: Unit, chats: dict[str, str]) -> Unit:
+    """A chat can be renamed while its transcript stays as it is."""
+    chat = chats.get(files.stem(unit.path))
+    if not chat:
+        return unit
+    stamps = unit.stamp, files.database_stamp(f"{chat}/store.db"), files.stamp(f"{chat}/meta.json")
+    return Unit(unit.path, "|".join(stamps))
