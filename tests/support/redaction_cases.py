@@ -40,6 +40,105 @@ the password for the router is %s, by the way
 """)
 
 SECRETS = _cases(r"""
+tailscale up --authkey=tskey-auth-k{alnum:10}CNTRL-{alnum:32} --ssh
+TS_AUTHKEY: "tskey-client-{alnum:12}-{alnum:30}?ephemeral=false"
+wg set wg0 peer abc preshared-key <(echo {alnum:43}=)
+/interface wireguard add private-key="{alnum:43}=" name=wg0
+pm_api_token_secret = "{hex:8}-aaaa-4bbb-8ccc-{hex:12}"
+PBS_PASSWORD='{password}' proxmox-backup-client backup
+pct create 101 local:vztmpl/d.tar --password {password} --cores 2
+qm set 100 --cipassword {password}
+ansible-playbook site.yml -e "ansible_ssh_pass={password}"
+ansible_password={password} ansible_user=pi
+rtsp://admin:{password}@10.0.0.40:554/stream1
+redis://:{password}@cache:6379/0
+mongodb+srv://root:{password}@c0.example.net/?w=1
+curl -H "X-Api-Key: {hex:32}" sonarr:8989/api
+curl -H 'X-Plex-Token: {alnum:20}' plex
+PLEX_CLAIM=claim-{alnum:20}
+curl "http://pi.hole/admin/api.php?summary&auth={hex:64}"
+https://www.duckdns.org/update?domains=lab&token={hex:8}-aaaa-4bbb-8ccc-{hex:12}&ip=
+-H "PRIVATE-TOKEN: {alnum:20}"
+-H "X-Vault-Token: s.{alnum:24}"
+-H "X-Auth-Key: {hex:37}"
+Proxy-Authorization: Basic {alnum:28}
+{{"auths":{{"ghcr.io":{{"auth":"{alnum:40}"}}}}}}
+client-key-data: {alnum:120}
+BORG_PASSPHRASE="{password}" borg create
+B2_ACCOUNT_KEY=K00{alnum:28}
+aws_secret_access_key = {alnum:40}
+MINIO_ROOT_PASSWORD: {password}
+FTLCONF_webserver_api_password: '{password}'
+ADMIN_TOKEN={alnum:48}
+NEXTAUTH_SECRET={alnum:32}
+N8N_ENCRYPTION_KEY={alnum:24}
+  psk="{password}"
+wifi_password: "{password}"
+MONITOR ups@localhost 1 upsmon {password} primary
+machine nas.lan login me password {password}
+username=me⏎password={password}⏎domain=LAB
+[smtp.gmail.com]:587 me@gmail.com:{password}
+dns_cloudflare_api_token = {alnum:40}
+cloudflared service install eyJhIjoi{alnum:100}
+secret "{alnum:43}=";
+smbclient -U 'me%{password}' -L nas
+wget --http-password={password} x
+wget --user me --password {password} x
+psql "host=db user=app password={password}"
+gpg --batch --passphrase {password} -d a.gpg
+keytool -storepass {password} -list
+echo -n "{password}" | cryptsetup luksOpen /dev/sda1 d
+docker run -e MYSQL_ROOT_PASSWORD={password} mysql
+vault login hvs.{alnum:24}
+vault kv put secret/db password={password}
+net user admin {password} /add
+plink -pw {password} me@nas
+my sudo password is {password}, go ahead
+the wifi pw is {password}
+root pw: {password}
+creds are admin:{password}
+user admin, pass {password}
+Login with admin / {password}
+I set the Grafana admin password to "{password}".
+the password to the NAS is: {password}
+Password - {password}
+password → {password}
+Here's my token {alnum:40} use it
+**Password:** `{password}`
+| admin | password | {password} |
+PASSWORD IS {password}
+The password I use is {password}
+{password} is the password
+'{password}' is my root password
+The password for user bob on the router is {password} ok
+use passphrase {password} when asked
+The bearer token is {alnum:32}
+{{'db_pass': '{password}'}}
+$dbpassword = '{password}';
+'dbpassword' => '{password}',
+<add key="SmtpPassword" value="{password}" />
+<user name="a" password="{password}"/>
+set system login user me authentication plaintext-password {password}
+/user add name=me password={password}
+tgram://123456789:AA{alnum:33}/55
+sk-ant-api03-{alnum:90}AA
+sk-proj-{alnum:60}
+"refresh_token":"{alnum:40}"
+ssh-keygen -p -P {password} -N ""
+rcon-cli --password {password} list
+mqtt_pass {password}
+password {password};
+GOTIFY=https://push.lan/message?token={alnum:15}
+RESTIC_REPOSITORY=rest:https://me:{password}@nas:8000/
+export BW_SESSION="{alnum:86}=="
+nextcloud occ user:add --password={password}
+curl --user admin:{password} x
+curl -d 'username=root@pam&password={password}' pve
+curl -d '{{"pw":"{password}"}}' x
+the recovery code is {alnum:5}-{alnum:5}-{alnum:5}
+TOTP secret: {upper:32}
+mysql --user=root --password={password}
+zfs passphrase = {password}
 use access key AKIA{upper:16} for the bucket
 aws_secret_access_key = {alnum:20}/{alnum:19}
 aws configure set aws_secret_access_key {alnum:40}
@@ -154,6 +253,73 @@ glpat-{alnum:9}-{alnum:10}
 """)
 
 INNOCENT = _cases(r"""
+git checkout {hex:40}
+fixed in commit {hex:7}; token handling moved to auth.py
+UUID={hex:8}-aaaa-4bbb-8ccc-{hex:12} /mnt btrfs defaults 0 0
+ssh -p 2222 admin@192.168.1.20
+scp -P 22 a root@nas.lan:/srv/secrets/token.txt
+docker run -p 8080:80 -u 1000:1000 app
+mkdir -p /srv/passwords
+ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{alnum:43} me@desk
+peer: {alnum:43}=⏎  endpoint: 10.0.0.2:51820
+public key: {alnum:43}=⏎  private key: (hidden)
+wg set wg0 private-key /etc/wireguard/key peer {alnum:43}=
+PrivateKey = $WG_KEY
+curl -H "Authorization: Bearer $TOKEN" x
+curl -u "$USER:$PASS" x
+postgres://app:${{DB_PASS}}@db/app
+mysql -u root -p"$MYSQL_ROOT_PASSWORD" app
+sshpass -p "$PW" ssh nas
+sshpass -f /root/pw ssh nas
+password: !secret wifi_password
+POSTGRES_PASSWORD_FILE: /run/secrets/db
+secretName: grafana-admin
+secretKeyRef:⏎  name: db⏎  key: password
+git@github.com:me/lab.git
+ssh://git@git.lan:2222/me/lab.git
+http://[fd00::1]:8080/a@b
+mac aa:bb:cc:dd:ee:ff and fe80::1%eth0
+The password is in the .env file.
+Is the password correct?
+The token expired yesterday.
+I forgot my password for Proxmox 8.2
+Change the password of user pi4 tomorrow
+The password prompt appears twice
+password authentication is disabled on nas01
+The API key is invalid (HTTP 401).
+the key is /etc/ssl/private/a.key
+The second pass is 3x faster.
+GPU passthrough: vfio-pci
+proxy_pass http://127.0.0.1:8096;
+bypass=true
+sudo passwd alice
+grep -i password /etc/app.conf
+grep -rn "password=" src/
+cat /etc/passwd | cut -d: -f1
+input_tokens: 123456
+token = get_token(user)
+def login(user, password):
+if password == other:
+gpg --recv-keys {hex:40}
+key: ctrl+shift+p
+ssh_key_name: desk-2026
+restic --password-file /root/.pw snapshots
+docker login -u me --password-stdin
+tailscale up --auth-key file:/run/ts
+session id {hex:8}-aaaa-4bbb-8ccc-{hex:12}
+The secret is stored in k8s-secrets2.
+The password is at /root/creds
+The secret was added in commit {hex:40}
+The token is in commit {hex:12}
+Host key verification failed.
+password_hash = bcrypt(pw)
+the password for 192.168.1.1 is wrong
+Enter passphrase for key '/home/me/.ssh/id_ed25519':
+root@10.0.0.5's password: Permission denied
+private key for 10.0.0.5 is missing
+PWD=/srv
+ssh-keygen is the tool; nginx2 is the password manager's proxy
+Login with SSO / OAuth2
 commit {hex:40} fixed the token refresh
 The key commit is {hex:40}.
 session {hex:8}-1a2b-4c3d-8e4f-{hex:12} on 192.168.1.10:8006, fe80::1, aa:bb:cc:dd:ee:ff

@@ -31,8 +31,10 @@ def _may_connect(script: str) -> bool:
 
 def _reached(script: str, depth: int) -> Iterator[str]:
     variables: Variables = {}
+    has_variables = "$" in script
     for words in shell.simple_commands(script):
-        _learn(words, variables)
+        if has_variables:
+            _learn(words, variables)
         for spelling in _spellings(words, variables):
             hosts, inner_script = programs.run(spelling)
             yield from hosts

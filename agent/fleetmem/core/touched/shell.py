@@ -7,6 +7,8 @@ import re
 UNKNOWN = "$?"  # stands in a word for the output of a command
 
 _MAX_NESTING = 40
+_BEYOND_WORDS = re.compile(r"""[()<>`'"\\#]""")
+_SEPARATOR = re.compile(r"[;&|\n]")
 _TOKEN = re.compile(
     r"""[ \t\r]*(?:
       (?P<heredoc>\d?<<-?(?!<))
@@ -27,6 +29,8 @@ _IN_QUOTES = re.compile(r'\\([$`"\\\n])|(\$\(|`)|[^\\$`"]+|[\\$]')
 
 def simple_commands(script: str) -> list[list[str]]:
     """The words of each command, without quotes, redirections, comments and here-documents."""
+    if not _BEYOND_WORDS.search(script):  # most commands
+        return [words for command in _SEPARATOR.split(script) if (words := command.split())]
     reader = _Reader(script)
     reader.read_until("", 0)
     return reader.commands

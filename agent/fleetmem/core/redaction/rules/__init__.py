@@ -24,6 +24,8 @@ def _index() -> dict[bytes, list[Rule]]:
     return index
 
 
+# A list of all the words of a huge text would be many times its size.
+_PIECE, _OVERLAP = 2**18, 64
 _BY_KEYWORD = _index()
 _KEYWORDS = frozenset(_BY_KEYWORD)
 _BYTES = [bytes([code]) for code in range(256)]
@@ -32,6 +34,16 @@ _TO_SHAPE = b"".join(b"x" if byte.isalnum() or byte in b"_-" else b" " for byte 
 
 
 def find_secrets(text: str) -> list[Span]:
+    keywords = _keywords_in(text[: _PIECE + _OVERLAP])
+    for start in range(_PIECE, len(text), _PIECE):
+        keywords |= _keywords_in(text[start : start + _PIECE + _OVERLAP])
+    if not keywords:
+        return []
+    rules = {rule for keyword in keywords for rule in _BY_KEYWORD[keyword]}
+    return [span for rule in rules for span in rule.find(text)]
+
+
+def _keywords_in(text: str) -> frozenset[bytes]:
     # One split and a set look-up serve all whole words; only a few fragments need a search.
     raw, lowered = text.encode(), text.lower()
     keywords = _KEYWORDS.intersection(raw.translate(_TO_WORDS).split())
@@ -40,7 +52,4 @@ def find_secrets(text: str) -> list[Span]:
             keywords |= {fragment.encode()}
     if raw.translate(_TO_SHAPE).find(b"x" * 20) >= 0:
         keywords |= {LONG_WORD.encode()}
-    if not keywords:
-        return []
-    rules = {rule for keyword in keywords for rule in _BY_KEYWORD[keyword]}
-    return [span for rule in rules for span in rule.find(text)]
+    return keywords

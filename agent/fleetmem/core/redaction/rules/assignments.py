@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from fleetmem.core.redaction.rules.names import NAME_KEYWORDS, judge_for
-from fleetmem.core.redaction.rules.prose import spoken_password
+from fleetmem.core.redaction.rules.prose import is_unmistakable, spoken_password
 from fleetmem.core.redaction.rules.rule import Rule, next_value
 from fleetmem.core.redaction.rules.values import (
     Value,
@@ -123,6 +123,10 @@ def _directive(match: re.Match[str]) -> list[Span]:
     return [value.span()] if judge and judge(value) and is_setting else []
 
 
+def _after_spaced_name(match: re.Match[str]) -> list[Span]:
+    return next_value(is_unmistakable)(match) if judge_for(match["name"]) else []
+
+
 def _element(match: re.Match[str]) -> list[Span]:
     judge = judge_for(match["name"])
     value = Value(match.string, match.start("secret"), match["secret"], quoted=True)
@@ -191,12 +195,42 @@ RULES = (
         "configuration directive",
         "pass pw psk auth community rocommunity rwcommunity secret",
         r"\b(?:requirepass|masterauth|auth_pass|rootpw|bindpw|wpa-psk|wpa-passphrase|r[ow]community"
+        r"|plaintext-password|pre-shared-secret"
         r"|snmp-server community|enable (?:secret|password)(?: \d)?"
         r"|(?:login|username) \S{1,64}\s{1,20}(?:privilege \d+ )?(?:password|secret)"
         r"(?= \S{1,200}(?:\r?\n|\Z| account))"
         r")[ \t]{1,40}",
         "requirepass {password}",
         next_value(),
+    ),
+    Rule(
+        "name, space and value",
+        "pass psk",
+        r"(?<![\w.-])(?P<name>[a-z]{1,20}[_-](?:pass|password|psk))[ \t]{1,40}",
+        "mqtt_pass {password}",
+        _after_spaced_name,
+    ),
+    Rule(
+        "UPS monitor line",
+        "monitor",
+        r"\bMONITOR \S{1,99} \d \S{1,64} (?=\S{1,99} (?:primary|secondary|master|slave))",
+        "MONITOR ups@localhost 1 upsmon {password} primary",
+        next_value(),
+    ),
+    Rule(
+        "mail relay line",
+        "25 465 587",
+        r"(?<![\w.-])[\w.-]{1,99}\]?:(?:25|465|587)[ \t]{1,40}"
+        r"(?![\d.]{1,15}:)[\w.@+-]{1,99}:(?![\s/]|\d{1,5}\b)",
+        "[smtp.example.org]:587 me@example.org:{password}",
+        next_value(is_opaque),
+    ),
+    Rule(
+        "unlocked password manager",
+        "session",
+        r"\b(?:BW_SESSION|OP_SESSION_\w{1,40})=",
+        'export BW_SESSION="{alnum:86}=="',
+        next_value(is_opaque),
     ),
     Rule(
         "user and password as arguments",

@@ -148,6 +148,7 @@ RULES = (
         _user_and("-U|--user", "%"),
         "smbclient //nas/media -U guest%{password}",
     ),
+    _command("plink pscp psftp putty", r" -pw ", "plink -pw {password} me@nas"),
     _command("xfreerdp wlfreerdp", r" /p:", "xfreerdp /u:me /p:{password} /v:desk"),
     _command("nmcli", r"[ .](?:password|psk) ", "nmcli dev wifi connect Home password {password}"),
     _command(
@@ -164,6 +165,7 @@ RULES = (
         rf"|rclone obscure"
         rf"|mc alias set {_WORD} {_WORD} {_WORD}"
         r"|hash-password --plaintext|pihole (?:-a -p|setpassword)|operator unseal"
+        r"|net user \S{1,99}(?= [^/])"
         r"|net use \S{1,99}(?: \S{1,99})? /user:\S{1,99}(?= [^/])) ",
         "wpa_passphrase Home {password}",
         next_value(),

@@ -91,7 +91,7 @@ def _told(match: re.Match[str]) -> list[Span]:
     return spoken_password(read_value(match.string, match.end()))
 
 
-def _is_unmistakable(value: Value) -> bool:
+def is_unmistakable(value: Value) -> bool:
     """For a place where any word may follow: letters mixed with digits or symbols."""
     mixed = r"(?=.*[A-Za-z])(?=.*(?:\d|[!@#$%^&*+].|[a-z][A-Z]{2}))[^\s=/]+=*|[\w+/]{20,}=*"
     return (
@@ -102,7 +102,7 @@ def _is_unmistakable(value: Value) -> bool:
 
 
 def _is_token(value: Value) -> bool:
-    return len(value.text) >= 8 and _is_unmistakable(value)
+    return len(value.text) >= 8 and is_unmistakable(value)
 
 
 RULES = (
@@ -119,7 +119,7 @@ RULES = (
         rf"(?i)\b(?:set|reset|changed?|updated?|rotated?)"
         rf"(?: \S{{1,40}}){{0,4}}? {_PASSWORD}{_OWNER} to ",
         "I changed the root password to {password}",
-        next_value(_is_unmistakable),
+        next_value(is_unmistakable),
     ),
     Rule(
         "password after its label",
@@ -127,7 +127,7 @@ RULES = (
         rf"(?i)(?:{_PASSWORD}|(?<![\w/-])(?<!first )(?<!second )pass(?= is | \w{{0,20}}\d))"
         rf"(?:{_OWNER}{_IS}|,?[ \t]{{1,40}}(?:\| {{1,40}})?)",
         "log in as admin with password {password}",
-        next_value(_is_unmistakable),
+        next_value(is_unmistakable),
     ),
     Rule(
         "password before its label",
@@ -135,7 +135,15 @@ RULES = (
         r"(?i)\b(?:use|using|with|try|enter|type) (?=\S{6,80} (?:as|for) (?:the|my|a|your|its) "
         r"(?:\w{1,20} )?pass(?:word|phrase))",
         "use {password} as the password",
-        next_value(_is_unmistakable),
+        next_value(is_unmistakable),
+    ),
+    Rule(
+        "password as the subject",
+        "pass",
+        r"(?i)(?<![^\s(`])(?![(`])(?=\S{6,80} is (?:the|my|our|its) (?:[\w-]{1,20} ){0,2}"
+        rf"pass(?:word|phrase)(?:`|{_CLAUSE_END}| (?:of|to) ))",
+        "{password} is my root password",
+        next_value(is_unmistakable),
     ),
     Rule(
         "user and password",
@@ -143,12 +151,12 @@ RULES = (
         r"(?i)\b(?:login|credentials|creds|user(?:name)? ?(?:/|and) ?pass(?:word)?)"
         rf"{_OWNER}(?: is| are|:| with| as) [\w.@-]{{1,40}}(?: / |[/:]| and )",
         "the login is admin / {password}",
-        next_value(_is_unmistakable),
+        next_value(is_unmistakable),
     ),
     Rule(
         "token in a sentence",
-        "token secret key credential credentials",
-        rf"(?i){_TOKEN}{_OWNER}{_IS}",
+        "token secret key credential credentials recovery",
+        rf"(?i)(?:{_TOKEN}|\brecovery code){_OWNER}{_IS}",
         "the API key for Sonarr is {hex:32}",
         next_value(_is_token),
     ),

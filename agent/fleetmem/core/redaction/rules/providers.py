@@ -58,6 +58,7 @@ RULES = (
         "hosting providers", "sbp_ sb_secret_ nfp_ fo1_ fm2_ pscale_tkn_ pscale_pw_ cfut_ cfat_", 24
     ),
     _prefixed("developer tools", "PMAK- pul- figd_ NRAK- CCIPAT_ bkua_", 24),
+    _prefixed("Plex claim", "claim-", 20),
     _prefixed("Portainer", "ptr_", 40),
     _prefixed("Matrix", "syt_ mct_", 28),
     _prefixed("ntfy", "tk_", 29),

@@ -47,8 +47,8 @@ class Rule(NamedTuple):
     def find(self, text: str) -> Iterator[Span]:
         search = compiled(self.pattern).search
         position = 0
-        while match := search(text, position):
-            position = match.end()
+        while position < len(text) and (match := search(text, position)):
+            position = max(match.end(), match.start() + 1)  # a pattern may only look ahead
             for span in self.locate(match):
                 yield span
                 position = max(position, span[1])
