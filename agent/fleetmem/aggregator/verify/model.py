@@ -1,0 +1,97 @@
+"""What the probes last found, as the status page, `verify` and agents see it. Times are UTC."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+AGGREGATOR_ID = 0
+AGGREGATOR_NAME = "aggregator"
+
+
+class HostState(StrEnum):
+    OK = "ok"
+    IDLE = "idle"  # healthy, with no recent session
+    ASLEEP = "asleep"  # away, as it often is, and within its grace period
+    LATE = "late"  # its syncs have stopped, and nothing else is known to be wrong
+    FAILING = "failing"
+    NEVER_SEEN = "never seen"
+
+    @property
+    def is_well(self) -> bool:
+        return self in (HostState.OK, HostState.IDLE, HostState.ASLEEP)
+
+
+class FleetState(StrEnum):
+    OK = "ok"
+    FAILING = "failing"
+    STALE = "stale"  # nothing was wrong, but that was too long ago to count
+    UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str
+    state: str  # ok, warn, fail, down or skipped: see `host.checks.result`
+    detail: str
+    expected: str
+    remedy: str
+    optional: bool
+    since: str  # when it came into this state
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One host in one run."""
+
+    at: str
+    state: HostState
+    faults: tuple[str, ...]  # names of the probes that failed
+    warnings: tuple[str, ...]  # and of those that warned or were down
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """For a host, batches in its outbox. For the aggregator, notes that are not written yet."""
+
+    count: int = 0
+    size: int = 0  # bytes
+    oldest_at: str | None = None
+
+
+@dataclass(frozen=True)
+class HostStatus:
+    name: str
+    state: HostState
+    since: str | None
+    checked_at: str | None
+    last_contact: str | None
+    last_session: str | None
+    sessions: int
+    backlog: Backlog
+    version: str | None
+    probes: tuple[Probe, ...]
+    history: tuple[Mark, ...]  # oldest first
+
+
+@dataclass(frozen=True)
+class Overview:
+    state: FleetState
+    summary: str  # one sentence
+    checked_at: str | None
+    aggregator: HostStatus
+    hosts: tuple[HostStatus, ...]
+
+    @property
+    def ok(self) -> bool:
+        return self.state is FleetState.OK
+
+
+@dataclass(frozen=True)
+class Transition:
+    at: str
+    host: str
+    probe: str | None  # None for the state of the host as a whole
+    before: str | None
+    after: str
+    detail: str

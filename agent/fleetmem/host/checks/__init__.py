@@ -1,0 +1,1 @@
+"""The probes that a host can answer about itself. `contract.py` says what a check is."""
