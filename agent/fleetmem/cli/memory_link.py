@@ -51,6 +51,21 @@ def open_memory(arguments: argparse.Namespace) -> Memory:
     return Memory(Author(agent, session or None, project), access())
 
 
+def sync_if_joined() -> bool:
+    """So that this host's copies follow an erasure now. False if they could not."""
+    from fleetmem.host.sync import Outcome, sync
+
+    if not enrolment.is_joined():
+        return False
+    try:
+        with output.ProgressLine() as progress:
+            sync(Outcome(), progress)
+    except FleetmemError as error:
+        output.notice(f"warning: This host could not sync. {error.cause}")
+        return False
+    return True
+
+
 def text_of(words: list[str]) -> str:
     """The words as one text, or standard input for a lone "-"."""
     return sys.stdin.read() if words == ["-"] else " ".join(words)

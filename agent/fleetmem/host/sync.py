@@ -9,15 +9,18 @@ from typing import Any
 from fleetmem.core import files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import host_path
-from fleetmem.core.index import IndexDamaged, NoteIndex
+from fleetmem.core.index import IndexDamaged
 from fleetmem.host import database, enrolment, report, settings
 from fleetmem.host.collector.collect import Collector, Problem, Progress
 from fleetmem.host.collector.outbox import Outbox
 from fleetmem.host.collector.policy import Policy, blocked_secrets, set_blocked_secrets
 from fleetmem.host.collector.state import State
 from fleetmem.host.connection import Connection, connect
-from fleetmem.host.replica.pull import index_path, pull
-from fleetmem.host.replica.store import ReplicaStore
+from fleetmem.host.memory.erase import erase_secrets
+from fleetmem.host.memory.push import push
+from fleetmem.host.memory.refresh import refresh
+from fleetmem.host.recall import given
+from fleetmem.host.replica.pull import index_path
 
 # A new epoch or a damaged batch means reading everything again, and so another round.
 _MAX_ROUNDS = 3
@@ -106,7 +109,7 @@ class _Sync:
                 return False
             if disk_fault:
                 raise disk_fault
-            unwritten = self._publish(connection)
+            unwritten = self._publish(connection) + self._push_changes(connection)
             self._pull(connection)
             if unwritten:
                 raise FleetmemError(f"The aggregator could not write a note. {unwritten[0]}")
@@ -127,6 +130,7 @@ class _Sync:
         """Whether the aggregator holds all that it acknowledged, and blocks no new secrets."""
         agrees = True
         if sorted(welcome["blocked"]) != blocked_secrets():
+            erase_secrets(welcome["blocked"])
             set_blocked_secrets(welcome["blocked"])
             agrees = False
         # A store put back by hand keeps its epoch, but has received fewer batches than we sent.
@@ -181,13 +185,30 @@ class _Sync:
             reply, _ = connection.ask("publish", first=False)
         return list(reply["failed"])
 
+    def _push_changes(self, connection: Connection) -> list[str]:
+        """Returns why any are still queued."""
+        obstacles = []
+        for entry, receipt in push(connection):
+            if receipt.state == "queued":
+                obstacles.append(f"{receipt.cause} {receipt.remedy}")
+            elif receipt.is_refusal:
+                self._outcome.warnings.append(
+                    f"A change ({entry.change.kind}) was refused: {receipt.cause} "
+                    "It is kept; see `fleetmem status`."
+                )
+        mark, rows = given.unsent()
+        if rows:
+            connection.ask("given", rows=rows)
+            given.mark_sent(mark)
+        return obstacles
+
     def _pull(self, connection: Connection) -> None:
-        with closing(ReplicaStore()) as store, NoteIndex(index_path()) as index:
-            try:
-                self._outcome.notes_pulled += pull(connection, store, index, self._progress)
-            finally:
-                self._outcome.warnings += [
-                    f"A note in the replica was edited here. The edit is kept in {path}; "
-                    "make it in the vault instead."
-                    for path in store.set_aside
-                ]
+        set_aside: list[str] = []
+        try:
+            self._outcome.notes_pulled += refresh(connection, self._progress, set_aside)
+        finally:
+            self._outcome.warnings += [
+                f"A note in the replica was edited here. The edit is kept in {path}; "
+                "make it in the vault instead."
+                for path in set_aside
+            ]

@@ -85,7 +85,8 @@ def test_an_open_task_is_not_added_twice_but_a_closed_one_may_recur():
 def test_a_typed_task_keeps_its_id_when_it_is_retitled_and_taken():
     prune = tasks.parse(CLEAN)[2]
     after = applied(CLEAN, "update_task", task=prune.id, status="doing", title="Prune more").text
-    assert tasks.parse(after)[2] == prune._replace(title="Prune more", assignee="codex on desk")
+    taken = prune._replace(title="Prune more", assignee="codex on desk", id_written=True)
+    assert tasks.parse(after)[2] == taken
 
 
 def test_a_copied_line_is_a_task_of_its_own():

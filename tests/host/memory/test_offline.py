@@ -75,8 +75,11 @@ def test_the_command_says_queued_and_why(port, capsys):
 def test_a_silent_aggregator_does_not_hold_a_write(memory, port, monkeypatch):
     port.listen()
     monkeypatch.setattr(submit, "PUSH_SECONDS", 0.2)
+    handed_over = []
+    monkeypatch.setattr(submit.background, "start_sync", lambda: handed_over.append(True))
     receipt = memory.add_fact("Still here")
     assert (receipt.state, "did not answer" in receipt.cause) == ("queued", True)
+    assert handed_over
     assert indexed() == {("Still here", "global", None)}
 
 

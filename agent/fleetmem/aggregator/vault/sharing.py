@@ -44,7 +44,7 @@ class Sharing:
     def _is_memory(self, path: str) -> bool:
         if is_inside(path, META):
             return not any(name in path.lower() for name in _QUOTES_SESSIONS)
-        return os.path.basename(path) in _PROJECT_MEMORY and self._is_in_project(path)
+        return os.path.basename(path).lower() in _PROJECT_MEMORY and self._is_in_project(path)
 
     def _is_in_project(self, path: str) -> bool:
         query = "SELECT 1 FROM projects WHERE instr(?, folder || '/') = 1"

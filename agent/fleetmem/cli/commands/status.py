@@ -14,8 +14,9 @@ from fleetmem.core.memory import states
 from fleetmem.core.memory.change import Author
 from fleetmem.core.notes import properties
 from fleetmem.host import enrolment
-from fleetmem.host.memory import queue, standing, view
+from fleetmem.host.memory import queue, standing
 from fleetmem.host.memory.api import Memory, Note
+from fleetmem.host.replica.pull import index_path
 
 _MILESTONES_SHOWN = 3
 _HAND_KEPT_LINES_SHOWN = 20
@@ -45,6 +46,8 @@ def run(arguments: argparse.Namespace) -> None:
     held = [output.count(number, noun[:-1]) for noun, number in status["holds"].items()]
     if on_aggregator:
         print(f"The vault {status['vault']} holds {', '.join(held)}.")
+        if status["fault"]:
+            print(f"An edit in the vault could not be acted on: {status['fault']}")
     else:
         _show_host(status, ", ".join(held))
     for note in notes:
@@ -56,10 +59,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _of_host() -> dict[str, Any]:
     enrolment.load()
     sync = files.read_record(host_path("last-sync.json"))
-    with NoteIndex(view.index_path(), readonly=True) as index:
+    with NoteIndex(index_path(), readonly=True) as index:
         holds = standing.counts(index)
     return {
-        "host": (sync.get("welcome") or {}).get("host"),
+        "host": (sync.get("welcome") or {}).get("name"),
         "synced_at": sync.get("succeeded_at"),
         "sync_error": sync.get("error"),
         "holds": holds,

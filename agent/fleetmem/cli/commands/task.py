@@ -69,7 +69,10 @@ def _list(memory: Memory, closed_too: bool, as_json: bool) -> None:
     state = memory.project_state()
     tasks = [task for task in state.tasks if closed_too or task.is_open]
     if as_json:
-        rows = [{k: v for k, v in task._asdict().items() if k != "line"} for task in tasks]
+        rows = [
+            {k: v for k, v in task._asdict().items() if k not in ("line", "id_written")}
+            for task in tasks
+        ]
         output.print_json({"objective": state.objective, "tasks": rows})
         return
     if state.objective:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from fleetmem.core import times
 from fleetmem.core.errors import FleetmemError
 
+_YEAR_9999 = 253_370_764_800
 PERSON = "user"  # who a change is by when no agent is named
 
 
@@ -31,10 +32,14 @@ class Author(NamedTuple):
 class Change(NamedTuple):
     id: str
     kind: str  # `checks.FIELDS` lists the kinds and their fields
-    at: str  # in the form of `core.times`
+    seconds: float  # when it was made, as a Unix time
     day: str  # the author's own date, which is what notes show
     author: Author
     fields: dict[str, Any]
+
+    @property
+    def at(self) -> str:
+        return times.from_seconds(self.seconds)
 
     @property
     def by(self) -> str:
@@ -80,16 +85,17 @@ class Receipt(NamedTuple):
 def new(kind: str, author: Author, **fields: object) -> Change:
     """Fields given as None are left out."""
     given = {name: value for name, value in fields.items() if value is not None}
-    return Change(os.urandom(16).hex(), kind, times.now(), time.strftime("%Y-%m-%d"), author, given)
+    return Change(os.urandom(16).hex(), kind, time.time(), time.strftime("%Y-%m-%d"), author, given)
 
 
 def from_record(record: Any) -> Change:
     """Only the shape is looked at here; `checks.cleaned` judges the content."""
     try:
         author = Author(*(record["author"].get(name) for name in Author._fields))
-        labels = [record[name] for name in ("id", "kind", "at", "day")]
-        if all(isinstance(label, str) for label in labels) and isinstance(record["fields"], dict):
-            return Change._make([*labels, author, record["fields"]])
+        found = Change._make(record[name] for name in Change._fields)._replace(author=author)
+        has_labels = all(isinstance(label, str) for label in (found.id, found.kind, found.day))
+        if has_labels and isinstance(found.fields, dict):
+            return found._replace(seconds=min(max(0, found.seconds), _YEAR_9999))
     except (KeyError, TypeError, AttributeError):
         pass
     raise Refused("A change is damaged: parts of it are missing.", "Make the change again.")

@@ -40,7 +40,7 @@ _LONGEST_LIST = 200
 _CHOICES = {"scope": SCOPES, "category": tuple(categories.HEADINGS), "status": tuple(MARKS)}
 _ID = re.compile(r"[A-Za-z0-9-]{1,64}")
 _NAME = re.compile(r"[^\W_][\w.-]{0,39}")
-_TIMES = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ \d{4}-\d\d-\d\d", re.ASCII)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
 def cleaned(change: Change, redactor: Redactor) -> Change:
@@ -51,7 +51,7 @@ def cleaned(change: Change, redactor: Redactor) -> Change:
             f"A change of the kind {change.kind[:40]!r} comes from a newer fleetmem.",
             "Upgrade the aggregator, then run `fleetmem status --retry-refused`.",
         )
-    if not _ID.fullmatch(change.id) or not _TIMES.fullmatch(f"{change.at} {change.day}"):
+    if not _ID.fullmatch(change.id) or not _DAY.fullmatch(change.day):
         raise Refused("A change has a damaged id or time.", "Make the change again.")
     for name in (next(iter(forms)), *(["text"] if change.kind in _NEEDS_TEXT else [])):
         if name not in change.fields:

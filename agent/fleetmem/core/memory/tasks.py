@@ -28,6 +28,7 @@ class Task(NamedTuple):
     assignee: str | None
     description: str
     line: int  # of its checkbox, from 0
+    id_written: bool
 
     @property
     def is_open(self) -> bool:
@@ -114,6 +115,7 @@ def _task(outline: Outline, line: Line, goal: str | None) -> Task:
         assignee=assignee,
         description=escape.unescape(" ".join(below).strip()),
         line=line.number,
+        id_written=task_id is not None,
     )
 
 

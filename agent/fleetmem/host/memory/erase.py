@@ -10,6 +10,7 @@ from fleetmem.core.index import NoteIndex
 from fleetmem.core.memory import erasing
 from fleetmem.core.memory.erasing import Eraser
 from fleetmem.host.memory import queue, view
+from fleetmem.host.replica.pull import index_path
 from fleetmem.host.replica.store import set_aside_root
 
 
@@ -19,7 +20,7 @@ def erase_secrets(fingerprints: list[str]) -> None:
     queue.rewrite(lambda record: erasing.within(record, erase))
     for folder in (set_aside_root(), host_path("hooks"), host_path("logs")):
         _erase_in_folder(folder, erase)
-    with NoteIndex(view.index_path()) as index:
+    with NoteIndex(index_path()) as index:
         view.reindex(index, afresh=True)
         index.purge()
 

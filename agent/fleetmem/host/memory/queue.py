@@ -111,6 +111,6 @@ def _read(file_name: str) -> Entry:
     try:
         return Entry(name, state, from_record(record.get("change")), str(record.get("cause", "")))
     except Refused as damage:
-        unknown = Change(name, "damaged", "", "", Author(), {})
+        unknown = Change(name, "damaged", 0, "", Author(), {})
         _move(Entry(name, state, unknown), REFUSED)
         return Entry(name, REFUSED, unknown, str(damage))

@@ -8,7 +8,7 @@ from fleetmem.core.index import NoteIndex
 from fleetmem.host.collector.collect import Progress
 from fleetmem.host.connection import Connection
 from fleetmem.host.memory import queue, view
-from fleetmem.host.replica.pull import index_path, pull
+from fleetmem.host.replica.pull import index_path, pull, purge_if_due
 from fleetmem.host.replica.store import ReplicaStore
 
 
@@ -23,4 +23,5 @@ def refresh(connection: Connection, progress: Progress, set_aside: list[str]) ->
         for entry in sent_before_pull:
             queue.drop(entry)
         view.reindex(index, afresh=True)
+        purge_if_due(store, index)
     return pulled

@@ -13,12 +13,13 @@ from fleetmem.core.index import NoteIndex
 from fleetmem.core.memory import checks
 from fleetmem.core.memory.change import Change, Receipt
 from fleetmem.core.redaction import Redactor
-from fleetmem.host import enrolment, settings
+from fleetmem.host import background, enrolment, settings
 from fleetmem.host.collector.policy import blocked_secrets
 from fleetmem.host.connection import Connection, connect
 from fleetmem.host.memory import queue, view
 from fleetmem.host.memory.push import push
 from fleetmem.host.memory.refresh import refresh
+from fleetmem.host.replica.pull import index_path
 
 PUSH_SECONDS = 5
 _PULL_SECONDS = 2
@@ -34,6 +35,8 @@ def submit(changes: list[Change]) -> list[Receipt]:
     foreseen = _show_queue()
     if attempt.pushed.wait(PUSH_SECONDS):
         attempt.join(_PULL_SECONDS)
+    else:
+        background.start_sync()  # it has more patience, and goes on to the other addresses
     receipts, was_refused = [], False
     for entry in entries:
         answer = attempt.receipts.get(entry.change.id)
@@ -58,7 +61,7 @@ def _is_worth_keeping(entry: queue.Entry, answer: Receipt | None) -> bool:
 
 def _show_queue() -> view.View | None:
     """The change is safe in the queue already, and the next sync repairs or reports the index."""
-    with suppress(*_FAULTS), NoteIndex(view.index_path()) as index:
+    with suppress(*_FAULTS), NoteIndex(index_path()) as index:
         return view.reindex(index)
     return None
 

@@ -78,7 +78,7 @@ class View:
         self._overlay.bases.setdefault(path, versions.version_of(text or ""))
         for consequence in edits.consequences(change, text):
             self._lay(consequence, was_sent)
-        host = self._welcome.get("host") or os.uname().nodename.partition(".")[0]
+        host = self._welcome.get("name") or os.uname().nodename.partition(".")[0]
         edited = edits.apply(change, path, text, edits.Origin(host))
         # A sync may have brought a sent change back already.
         added = versions.added_lines(text or "", edited.text)
@@ -110,13 +110,9 @@ class View:
         return f"{projects}/{escape.file_name(project, 120) if is_taken else name}"
 
 
-def index_path() -> str:
-    return host_path("index.db")
-
-
 def look() -> View:
     """For reading. The index is opened read-only, and closes with the view."""
-    return View(NoteIndex(index_path(), readonly=True))
+    return View(NoteIndex(host_path("index.db"), readonly=True))
 
 
 def reindex(index: NoteIndex, afresh: bool = False) -> View:
@@ -147,5 +143,6 @@ def _still_holds(overlay: _Overlay) -> bool:
 
 def _replicated(path: str) -> str | None:
     file = host_path("replica", vault_paths.checked(path))
-    data = None if os.path.isdir(file) else files.read_bytes(file)
+    is_link = os.path.realpath(file) != os.path.join(os.path.realpath(host_path("replica")), path)
+    data = None if is_link or os.path.isdir(file) else files.read_bytes(file)
     return None if data is None else vault_paths.decode(data)

@@ -29,7 +29,7 @@ def index_path() -> str:
 
 
 def pull(connection: Connection, store: ReplicaStore, index: NoteIndex, progress: Progress) -> int:
-    """Returns how many files were written or removed."""
+    """Returns how many files were written or removed. Call `purge_if_due` after it."""
     refill_index(store, index)
     listing = _list_changes(connection, store)
     gone = {path for path, digest in listing.digests.items() if digest is None}
@@ -55,13 +55,21 @@ def pull(connection: Connection, store: ReplicaStore, index: NoteIndex, progress
     if listing.complete and store.get("scope") is not None:
         for path in index.paths() - store.paths():
             index.remove(path)
-        index.commit()
-        index.purge()
+        store.set("purge_due", True)
     index.commit()
     store.set("scope", listing.scope)
     store.set("position", listing.position)
     store.commit()
     return len(gone) + len(wanted)
+
+
+def purge_if_due(store: ReplicaStore, index: NoteIndex) -> None:
+    """After an erasure or a narrower share, leave nothing of what went in free pages."""
+    if store.get("purge_due"):
+        index.purge()
+        store.purge()
+        store.set("purge_due", False)
+        store.commit()
 
 
 def refill_index(store: ReplicaStore, index: NoteIndex) -> None:

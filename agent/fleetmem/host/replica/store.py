@@ -91,6 +91,11 @@ class ReplicaStore(Database):
                 os.rmdir(_located(folder))
                 folder = os.path.dirname(folder)
 
+    def purge(self) -> None:
+        """A note's name holds its topic."""
+        self.db.execute("VACUUM")
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _record(self, path: str, data: bytes) -> None:
         row = (path, digests.of_bytes(data), _stamp(_located(path)))
         self.db.execute("REPLACE INTO files VALUES (?, ?, ?, NULL)", row)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from fleetmem.aggregator.memory import project_map
 from fleetmem.aggregator.sessions.forgetting import is_forgotten_project
 from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.generated import Note
@@ -38,6 +39,7 @@ def render(aggregator: Aggregator, project: str) -> Iterator[Note]:
         f"{tables.counted(_count(aggregator, project), 'session')}. "
         + aggregator.notes.link(subjects.HISTORY, "Session history"),
         _checkouts(aggregator, project),
+        *project_map.paragraphs(aggregator.vault, project, aggregator.projects.assign(project)),
         f"## Recent sessions\n\n{tables.of_sessions(aggregator, recent)}" if recent else "",
     )
     yield Note({"title": name, "project_id": project, "fleetmem_type": "project"}, body)

@@ -1,0 +1,143 @@
+"""Forgets a session or a project, with the memory that was only theirs."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from typing import Any
+
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.memory import links, previous, seen, tending, traces
+from fleetmem.aggregator.memory.keeper import Keeper, Kept
+from fleetmem.aggregator.memory.writer import Writer
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.sessions import forgetting
+from fleetmem.aggregator.sessions.model import Session
+from fleetmem.aggregator.vault import subjects
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.memory import change
+from fleetmem.core.memory.change import Author
+from fleetmem.core.notes import properties
+from fleetmem.core.redaction import printable
+from fleetmem.core.vault_paths import is_inside
+
+
+def forget(aggregator: Aggregator, typed: str, host: Host | None) -> dict[str, Any]:
+    """`typed` is a session's id or its note's path, or a project's id. Returns what went."""
+    typed = printable(typed).strip()
+    with aggregator.store.lock:
+        tending.tend(aggregator)
+        folder = None
+        if session := _session(aggregator, typed, host):
+            erased = forgetting.forget_session(aggregator, session.identity)
+        else:
+            folder = _project_folder(aggregator, typed, host)
+            erased = forgetting.forget_project(aggregator, typed)
+        items = _forget_their_items(aggregator, erased)
+        kept = _erase_project_notes(aggregator, typed, folder) if folder else []
+    aggregator.publish_all()
+    seen.announce(aggregator)
+    return {
+        "what": "session" if session else "project",
+        "sessions": len(erased),
+        "items": items,
+        "kept": kept,
+    }
+
+
+def _session(aggregator: Aggregator, typed: str, host: Host | None) -> Session | None:
+    found = aggregator.archive.with_id(typed)
+    subject = aggregator.notes.subject_at(typed.removesuffix(".md") + ".md") or ""
+    kind, identity = subjects.split(subject)
+    if kind == "session":
+        found = aggregator.archive.select("WHERE identity = ?", identity)
+    allowed = [session for session in found if host is None or host.name in session.hosts]
+    if found and not allowed:
+        raise FleetmemError(
+            "That session is another host's, and a host may forget only its own.",
+            "Run this on that host, or on the aggregator.",
+        )
+    if len(allowed) > 1:
+        notes = (aggregator.notes.path_of(subjects.session(each.identity)) for each in allowed)
+        raise FleetmemError(
+            f"{len(allowed)} sessions have the id {typed}.",
+            f"Give the path of one's note: {'; '.join(filter(None, notes))}",
+        )
+    return allowed[0] if allowed else None
+
+
+def _project_folder(aggregator: Aggregator, typed: str, host: Host | None) -> str | None:
+    """A name is not enough, since a project is too much to lose to a slip."""
+    projects = aggregator.projects.matching(typed)
+    if not projects:
+        raise FleetmemError(
+            f"There is no item, session or project with the id {typed[:200]!r}.",
+            "`fleetmem search --json` shows ids of sessions, and `read memory --ids` of items.",
+        )
+    if host:
+        raise FleetmemError("A host may not forget a project.", "Run this on the aggregator.")
+    if projects != [typed]:
+        raise FleetmemError(
+            f"{typed} is a project's name. All of its sessions and memory would be erased.",
+            f"To do that, give its id: {' or '.join(projects)}",
+        )
+    return aggregator.projects.folder_of(typed)
+
+
+def _forget_their_items(aggregator: Aggregator, erased: list[Session]) -> int:
+    """Items that someone stored on purpose stay, without their link to the session."""
+    store, identities = aggregator.store, {session.identity for session in erased}
+    ids = {session.id for session in erased}
+
+    def goes_too(kept: Kept) -> bool:
+        if kept.item.scope == "session":
+            return kept.item.owner in ids and identities.issuperset(kept.sessions)
+        return kept.learned and bool(kept.sessions) and identities.issuperset(kept.sessions)
+
+    going = {kept.item.id for kept in Keeper(aggregator).items() if goes_too(kept)}
+    for item_id in going:
+        Writer(aggregator).apply(change.new("forget", Author(), item=item_id))
+    query = "SELECT path FROM notes WHERE subject = ?"
+    notes = [path for each in identities for path in store.column(query, subjects.session(each))]
+    links.redirect(aggregator, dict.fromkeys(notes))
+    store.execute_many("DELETE FROM item_sources WHERE session = ?", [(i,) for i in identities])
+    store.execute_many(
+        "DELETE FROM given WHERE agent = ? AND session_id = ?", [(s.agent, s.id) for s in erased]
+    )
+    return len(going)
+
+
+def _erase_project_notes(aggregator: Aggregator, project: str, folder: str) -> list[str]:
+    """Removes the notes that changes made. Returns those that stay, which are a person's."""
+    query = "SELECT DISTINCT json_extract(receipt, '$.path') FROM changes"
+    written, kept = set(aggregator.store.column(query)), []
+    for path, _ in list(aggregator.vault.walk(folder)):
+        if aggregator.notes.subject_at(path):
+            continue
+        text = aggregator.vault.read(path) if path.lower().endswith(".md") else None
+        if path in written or properties.read(text or "").get("project_id") == project:
+            for item in seen.items_in(aggregator, path, text):
+                traces.erase_item(aggregator, item, time.time())
+            seen.edit_note(aggregator, path, lambda _: None)
+            _remove_empty_folders(aggregator, path.rpartition("/")[0], folder)
+        else:
+            kept.append(path)
+    previous.rewrite(aggregator.store, partial(_unless_inside, folder))
+    with aggregator.store.transaction():
+        aggregator.store.execute("DELETE FROM seen_tasks WHERE project = ?", project)
+        aggregator.store.execute(
+            """UPDATE changes SET receipt = '{"state": "stored"}'
+               WHERE instr(json_extract(receipt, '$.path'), ?) = 1""",
+            folder + "/",
+        )
+    return kept
+
+
+def _remove_empty_folders(aggregator: Aggregator, folder: str, top: str) -> None:
+    while is_inside(folder, top):
+        aggregator.vault.remove_folder_if_empty(folder)
+        folder = folder.rpartition("/")[0]
+
+
+def _unless_inside(folder: str, path: str, text: str) -> tuple[str, str] | None:
+    return None if is_inside(path, folder) else (path, text)

@@ -1,0 +1,47 @@
+"""Takes a batch of changes, and answers for each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from fleetmem.aggregator.memory import tending
+from fleetmem.aggregator.memory.writer import Writer
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.vault import publisher
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.faults import explain_fault
+from fleetmem.core.memory.change import Receipt, Refused, from_record
+
+
+def take(writer: Writer, records: Iterable[Any]) -> list[dict[str, Any]]:
+    """When this returns, the vault holds each change whose receipt says so."""
+    tending.tend(writer.aggregator)
+    receipts = [_receipt(writer, record)._asdict() for record in records]
+    settle(writer.aggregator)
+    return receipts
+
+
+def settle(aggregator: Aggregator) -> None:
+    """Write what follows from changes, such as a project's index.md; but no whole backfill."""
+    if aggregator.stale.count_due():
+        publisher.publish_some(aggregator)
+    aggregator.finish_erasure()
+
+
+def _receipt(writer: Writer, record: Any) -> Receipt:
+    aggregator = writer.aggregator
+    try:
+        with aggregator.store.lock:
+            receipt = writer.apply(from_record(record))
+            if receipt.path and receipt.path.lower().endswith("/tasks.md"):
+                text = aggregator.vault.read(receipt.path)
+                tending.record_closings(aggregator, receipt.path, text)
+    except Refused as refusal:
+        return Receipt.of_refusal(refusal)
+    except (OSError, FleetmemError) as error:  # a note that cannot be written holds up no other
+        aggregator.vault.require()
+        fault = explain_fault(error)
+        assert fault
+        return Receipt("queued", cause=fault.cause, remedy=fault.remedy)
+    return receipt

@@ -1,0 +1,61 @@
+"""Keeps the links from memory to sessions' notes right. A note's name holds its topic."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from fleetmem.aggregator.memory import previous, seen
+from fleetmem.aggregator.memory.vault_notes import VaultNotes
+from fleetmem.core.notes import escape
+
+if TYPE_CHECKING:
+    from fleetmem.aggregator.service import Aggregator
+
+_LINK = re.compile(r"(\(?)\[\[([^\[\]|#\n]+?)(#[^\[\]|\n]*?)?(?:(\\?\|)([^\[\]\n]*))?\]\](\)?)")
+
+
+def add_those_due(aggregator: Aggregator) -> None:
+    """A fact is usually stored in mid-turn, before its session has been sent."""
+    with aggregator.store.lock:
+        for item, session, note in aggregator.store.rows(
+            """SELECT item, session, path FROM item_sources
+               JOIN notes ON subject = 'session:' || session AND part = 1 WHERE link_due"""
+        ):
+            if path := VaultNotes(aggregator).note_of_item(item):
+                seen.edit_note(aggregator, path, partial(_linked, item, note))
+            query = "UPDATE item_sources SET link_due = 0 WHERE item = ? AND session = ?"
+            aggregator.store.execute(query, item, session)
+
+
+def redirect(aggregator: Aggregator, moves: Mapping[str, str | None]) -> None:
+    """Point links at each note's new path, or unlink them where that is None."""
+    targets = {old.removesuffix(".md"): new for old, new in moves.items() if old != new}
+    if not targets:
+        return
+
+    def edit(text: str | None) -> str | None:
+        return text and _LINK.sub(partial(_redirected, targets), text)
+
+    query = "SELECT path FROM seen_notes WHERE path NOT IN (SELECT path FROM notes)"
+    for path in aggregator.store.column(query):
+        seen.edit_note(aggregator, path, edit)
+    previous.rewrite(aggregator.store, lambda path, text: (path, edit(text) or ""))
+
+
+def _linked(item: str, note: str, text: str | None) -> str | None:
+    source = rf"\(from ([^()\n]+)\)(?= \^{re.escape(item)}\s*$)"
+    return text and re.sub(source, lambda m: f"({escape.link(note, m[1])})", text, flags=re.M)
+
+
+def _redirected(targets: Mapping[str, str | None], link: re.Match[str]) -> str:
+    opening, target, anchor, pipe, label, closing = link.groups("")
+    if target not in targets:
+        return link[0]
+    if new := targets[target]:
+        return f"{opening}[[{new.removesuffix('.md')}{anchor}{pipe}{label}]]{closing}"
+    is_source = opening and closing and link.string.startswith(" ^", link.end())
+    said = f"from {label}" if is_source and label else "a forgotten session"
+    return f"{opening}{said}{closing}"

@@ -1,0 +1,163 @@
+"""Applies each change to the vault exactly once."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.memory import intents, previous, seen, traces, vault_notes
+from fleetmem.aggregator.sessions.forgetting import is_forgotten_project
+from fleetmem.aggregator.sessions.model import identity_of
+from fleetmem.aggregator.store import ledger
+from fleetmem.aggregator.vault import subjects
+from fleetmem.core.memory import checks, edits, places
+from fleetmem.core.memory.change import Change, Receipt
+from fleetmem.core.memory.versions import version_of
+from fleetmem.core.redaction import Redactor
+from fleetmem.core.vault_paths import is_inside
+
+if TYPE_CHECKING:
+    from fleetmem.aggregator.service import Aggregator
+
+OWN_NAME = "aggregator"
+_ITEM_KINDS = ("fact", "lesson", "reword")
+_PROJECT_KINDS = ("objective", "add_task", "update_task", "journal")
+
+
+@dataclass
+class Writer:
+    """Writes for one host, or with no host for the aggregator itself."""
+
+    aggregator: Aggregator
+    host: Host | None = None
+    name: str = ""  # what notes show as the host, if not the host's own
+    clock_behind: float = 0  # seconds by which the host's clock is behind ours
+    evidence: Sequence[str] = ()  # identities of sessions, where it is not the author's own
+    is_nightly: bool = False  # its items are learned, and those that it removes may come back
+
+    def apply(self, change: Change) -> Receipt:
+        """Raises Refused. After any other error, the change may be sent again."""
+        with self.aggregator.store.lock:
+            row = self.aggregator.store.row("SELECT * FROM changes WHERE id = ?", change.id)
+            earlier = row and Receipt.from_record(json.loads(row["receipt"]))
+            if earlier and row and row["intent"] is None:
+                return earlier
+            self.aggregator.vault.require()
+            vault_notes.require_writer(self.host)
+            change = checks.cleaned(change, self._redactor)
+            if row and earlier and earlier.path:
+                text = self.aggregator.vault.read(earlier.path) or ""
+                if intents.has_landed(json.loads(row["intent"]), text):
+                    return self._finish(change, earlier)
+            return self._finish(change, self._dropped(change) or self._write(change))
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        return self.aggregator.redactor()
+
+    def _write(self, change: Change) -> Receipt:
+        aggregator, path = self.aggregator, self._place(change)
+        sessions = self._sessions(change)
+        note = aggregator.notes.path_of(subjects.session(sessions[0])) if sessions else None
+        origin = edits.Origin(self.name or (self.host.name if self.host else OWN_NAME), note)
+        receipt = Receipt("known", path)
+
+        def edit(text: str | None) -> str:
+            nonlocal receipt
+            for fact in edits.consequences(change, text):
+                self.apply(fact)
+                mark_done(aggregator, change.author.project, change.fields["task"])
+            edited = edits.apply(change, path, text, origin)
+            state = "known" if edited.text == text else "stored"
+            receipt = Receipt(state, path, edited.id, version_of(edited.text))
+            if state == "stored":
+                self._prepare(change, path, text)
+                self._record(change, receipt, json.dumps(intents.of(text or "", edited.text)))
+            return edited.text
+
+        seen.edit_note(aggregator, path, edit)
+        return receipt
+
+    def _place(self, change: Change) -> str:
+        aggregator, project = self.aggregator, change.author.project
+        notes = vault_notes.VaultNotes(aggregator)
+        path = places.path_of(change, notes)
+        if project and is_inside(path, aggregator.vault.layout.projects):
+            notes.project_folder(project)  # a report may be the first thing written for it
+        vault_notes.require_writable(aggregator, self.host, change, path)
+        return path
+
+    def _prepare(self, change: Change, path: str, text: str | None) -> None:
+        """What needs the text that is about to go."""
+        if text is not None and change.kind in ("write", "reword"):
+            previous.keep(self.aggregator.store, path, text)
+        if change.kind == "forget" and not self.is_nightly:
+            for item in seen.items_in(self.aggregator, path, text):
+                if item.id == change.fields["item"]:
+                    traces.erase_item(self.aggregator, item, self._made_at(change))
+
+    def _finish(self, change: Change, receipt: Receipt) -> Receipt:
+        with self.aggregator.store.transaction():
+            self._record(change, receipt, intent=None)
+            if change.kind in _ITEM_KINDS and receipt.id:
+                self._record_item(change, receipt)
+        return receipt
+
+    def _record(self, change: Change, receipt: Receipt, intent: str | None) -> None:
+        query = "REPLACE INTO changes VALUES (?, ?, ?)"
+        self.aggregator.store.execute(query, change.id, json.dumps(receipt._asdict()), intent)
+
+    def _record_item(self, change: Change, receipt: Receipt) -> None:
+        store, is_new = self.aggregator.store, receipt.state == "stored"
+        item = (receipt.id, seen.mark_of(change.fields["text"]))
+        if is_new:
+            store.execute("REPLACE INTO written_items VALUES (?, ?, ?)", *item, self.is_nightly)
+        elif not self.is_nightly:
+            store.execute("UPDATE written_items SET learned = 0 WHERE id = ? AND mark = ?", *item)
+        for number, session in enumerate(self._sessions(change)):
+            has_note = self.aggregator.notes.path_of(subjects.session(session))
+            store.execute(
+                "INSERT OR IGNORE INTO item_sources VALUES (?, ?, ?)",
+                *(receipt.id, session, is_new and number == 0 and not has_note),
+            )
+
+    def _sessions(self, change: Change) -> Sequence[str]:
+        agent, session, _ = change.author
+        if self.evidence or not (self.host and agent and session):
+            return self.evidence
+        stored = self.aggregator.store.value(
+            "SELECT identity FROM copies WHERE host = ? AND agent = ? AND session_id = ?",
+            *(self.host.id, agent, session),
+        )
+        return [stored or identity_of(agent, session, self.host.origin)]
+
+    def _made_at(self, change: Change) -> float:
+        """By our clock."""
+        return min(change.seconds + self.clock_behind, time.time())
+
+    def _dropped(self, change: Change) -> Receipt | None:
+        """A receipt, if the change would bring back something that was forgotten."""
+        aggregator, scope = self.aggregator, change.fields.get("scope")
+        is_for_project = change.kind in _PROJECT_KINDS or scope == "project"
+        if is_for_project and is_forgotten_project(aggregator, change.author.project):
+            remedy = f"To store it again, run `fleetmem forget {change.author.project} --allow`."
+            return Receipt("dropped", cause="This project was forgotten.", remedy=remedy)
+        marks = map(ledger.mark_of, self._sessions(change))
+        if scope == "session" and any(aggregator.ledger.holds(ledger.SESSION, m) for m in marks):
+            return Receipt("dropped", cause="This session was forgotten.")
+        if change.kind in ("fact", "lesson"):
+            query = "SELECT at FROM forgotten_items WHERE mark = ?"
+            forgotten_at = aggregator.store.value(query, seen.mark_of(change.fields["text"]))
+            if forgotten_at and self._made_at(change) < forgotten_at:
+                return Receipt("dropped", cause="It was forgotten after this change was made.")
+        return None
+
+
+def mark_done(aggregator: Aggregator, project: str | None, task_id: str) -> None:
+    """Its closing has its fact, so its ticked box must not give another."""
+    aggregator.store.execute("REPLACE INTO seen_tasks VALUES (?, ?, 1, 1)", project, task_id)

@@ -1,0 +1,68 @@
+"""Erase a leaked secret from every copy that fleetmem holds, and block its return.
+
+The secret is read from standard input, so that it stays out of the shell's history:
+
+    fleetmem scrub < file-with-the-secret
+    fleetmem scrub --rules      # no secret: apply today's redaction rules to old data"""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import sys
+from typing import Any
+
+from fleetmem.cli import aggregator_link, memory_link, output
+from fleetmem.cli.arguments import add_json_flag
+from fleetmem.core import control
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host import report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules", action="store_true", help="apply today's rules and patterns; read no secret"
+    )
+    add_json_flag(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    secret = None if arguments.rules or not control.is_aggregator_home() else _read_secret()
+    result = aggregator_link.call("memory.scrub", secret=secret)
+    if memory_link.sync_if_joined():
+        own = report.last_sync()["welcome"]["name"]
+        result["hosts"] = [name for name in result["hosts"] if name != own]
+    if arguments.json:
+        output.print_json(result)
+    else:
+        _show(result, is_secret=secret is not None)
+
+
+def _read_secret() -> str:
+    typed = getpass.getpass("The secret (not shown): ") if sys.stdin.isatty() else sys.stdin.read()
+    secret = typed.removeprefix("\ufeff").strip()
+    if not secret:
+        raise FleetmemError(
+            "No secret came on standard input.",
+            "Pipe it in, or run `fleetmem scrub --rules` to apply today's rules to old data.",
+        )
+    return secret
+
+
+def _show(result: dict[str, Any], is_secret: bool) -> None:
+    sessions, notes = output.count(result["sessions"], "session"), result["notes"]
+    print(f"Scrubbed {sessions} and {output.count(notes, 'other note')}.")
+    if is_secret:
+        print("It is blocked from coming back. Change the secret all the same.")
+    print("\nNot reached:")
+    for label, places in (
+        ("Hosts still to sync, which then erase their copies", result["hosts"]),
+        ("Your own notes, which are shared with hosts", result["your_notes"]),
+        ("The vault's own history", result["vault_history"]),
+        ("Still found in", result["still_in"]),
+    ):
+        if places:
+            print(f"- {label}: {', '.join(places)}")
+    kept = f", including {', '.join(result['backups'])}" if result["backups"] else ""
+    print(f"- Backups made before now{kept}")
+    print("- The agents' own stores on each host, and whatever their models were sent")

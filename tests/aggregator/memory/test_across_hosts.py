@@ -1,0 +1,107 @@
+"""Real hosts, over ssh to a real aggregator."""
+
+import re
+import signal
+
+from fleetmem.core.files import Lock
+from tests.support.fleet import files_holding, modification_times, wait_until
+
+PROJECT = ("--project", "repo_homelab__57d45445ce4135e7")
+
+
+def id_in(done):
+    return re.search(r"\b[mt]-[0-9a-f]+", done.stdout)[0]
+
+
+def test_a_fact_is_in_the_vault_at_exit_and_leaves_every_copy_when_forgotten(served):
+    desk, laptop = served.add_host("desk"), served.add_host("laptop")
+    item = id_in(desk.run("add-note", "The egret pool has five disks", "--agent", "codex"))
+    assert f"five disks (from desk, codex) ^{item}" in served.note("Meta/memory.md")
+    laptop.sync()
+    assert laptop.json("search", "egret")[0]["path"] == "Meta/memory.md"
+
+    laptop.run("forget", item)
+    assert files_holding("egret", served.state, served.vault, laptop.state) == []
+    desk.sync()
+    assert files_holding("egret", desk.state) == []
+
+
+def test_hosts_writing_at_once_lose_nothing_and_an_idle_sync_touches_nothing(served):
+    hosts = [served.add_host(name) for name in ("a", "b", "c")]
+    writes = [
+        host.start(command, f"{command} of {host.name}")
+        for host in hosts
+        for command in ("add-note", "log")
+    ]
+    assert [write.communicate() and write.returncode for write in writes] == [0] * 6
+    conflict = served.vault / "Meta/memory.sync-conflict-20261011-094345-ABCDEFG.md"
+    conflict.write_text("- The heron is a conflicting fact\n")
+    for host in hosts:
+        host.sync()
+    for note, command in (("memory", "add-note"), ("agent-log", "log")):
+        found = re.findall(rf"{command} of (\w)", served.note(f"Meta/{note}.md"))
+        assert sorted(found) == ["a", "b", "c"]
+
+    before = modification_times(served.vault, hosts[0].replica)
+    hosts[0].sync()
+    assert modification_times(served.vault, hosts[0].replica) == before
+    assert conflict.exists()
+    assert hosts[0].json("search", "heron") == []
+
+
+def test_offline_hosts_and_a_person_all_change_tasks_and_each_closing_is_one_fact(served):
+    desk, laptop = served.add_host("desk"), served.add_host("laptop")
+    one, two, three = (id_in(desk.run("task", "add", title, *PROJECT)) for title in "ABC")
+    laptop.sync()
+    served.stop(signal.SIGKILL)
+
+    desk.run("task", "done", one, "--summary", "By desk", "--agent", "codex", *PROJECT)
+    desk.run("task", "done", three, *PROJECT)
+    laptop.run("task", "done", one, "--summary", "By laptop", *PROJECT)
+    assert "queued" in laptop.run("task", "add", "D", *PROJECT).stdout
+    assert [task["title"] for task in laptop.json("task", "list", *PROJECT)["tasks"]] == list("BCD")
+    note = served.vault / "Projects/homelab/tasks.md"
+    note.write_text(note.read_text().replace("[ ] B", "[x] B").replace("[ ] C", "[x] C"))
+
+    served.serve()
+    for host in (desk, laptop, desk):
+        host.sync()
+    listed = desk.json("task", "list", "--all", *PROJECT)["tasks"]
+    assert [task["status"] for task in listed] == ["done", "done", "done", "open"]
+    assert "By desk" in note.read_text()
+    assert "By laptop" in note.read_text()
+    facts = served.note("Projects/homelab/memory.md")
+    assert [facts.count(f"Task {task} done") for task in (one, two, three)] == [1, 1, 1]
+
+    note.write_text(note.read_text().replace("[ ] D", "[x] D"))
+    wait_until(lambda: "done: D." in served.note("Projects/homelab/index.md"))
+
+
+def test_a_refused_change_is_kept_reported_and_can_be_sent_again(served):
+    desk = served.add_host("desk", write_memory=False)
+    assert "may not change memory" in desk.run("add-note", "Egret", expect=1).stderr
+    assert desk.json("search", "egret") == []
+    assert "may not change memory" in desk.json("status")["refused"][0]["cause"]
+
+    served.run("hosts", "set", "desk", "--write-memory")
+    desk.run("status", "--retry-refused")
+    desk.sync()
+    assert "Egret" in served.note("Meta/memory.md")
+
+
+def test_a_write_does_not_wait_for_a_running_sync_and_is_shown_once(served):
+    desk = served.add_host("desk")
+    with Lock(str(desk.state / "host/sync.lock")):
+        assert "Stored" in desk.run("log", "Restarted nginx").stdout
+        assert desk.run("read", "log").stdout.count("Restarted nginx") == 1
+    desk.sync()
+    assert desk.run("read", "log").stdout == served.note("Meta/agent-log.md")
+    assert list((desk.state / "host/changes").iterdir()) == []
+
+
+def test_commands_in_the_aggregators_home_act_on_it_whether_or_not_it_runs(served):
+    item = id_in(served.run("add-lesson", "Quote paths", "--topic", "Shell"))
+    served.stop()
+    assert "Quote paths (from aggregator)" in served.run("read", "lessons").stdout
+    served.run("forget", item)
+    assert "Quote" not in served.note("Meta/lessons.md")
