@@ -155,6 +155,14 @@ def test_a_worktree_shares_its_project_unless_worktrees_are_isolated(workspace, 
     assert PORT not in call_hook("SessionStart", cwd=str(tree), session_id="s2")
 
 
+def test_a_folder_that_becomes_another_repository_loses_its_old_project_at_once(workspace):
+    prompt = "which port does jellyfin listen on behind caddy?"
+    assert PORT in ask(prompt, cwd=workspace)
+    files.write_atomic(f"{workspace}/.git/HEAD", b"ref: refs/heads/main\n")
+    files.write_atomic(f"{workspace}/.git/config", b'[remote "origin"]\nurl = git@example.com:a/b')
+    assert ask(prompt, cwd=workspace, session_id="s2") == ""
+
+
 def test_advisory_mode_gives_only_a_hint(workspace):
     choose(recall="advisory")
     start, text = call_hook("SessionStart", cwd=workspace), ask()
@@ -220,6 +228,7 @@ def test_a_failed_command_brings_the_command_that_fixed_it_on_another_host():
 def test_a_failed_command_brings_its_lesson_and_other_failures_nothing():
     assert fail("grep -q quorum heron egret offline", "Exit code 1") == ""
     assert fail("npm test", "Exit code 1\nTypeError: x is not a function") == ""
+    assert fail("ssh heron pvecm expected 1", "Exit code 255\nHost key verification failed.") == ""
     assert QUORUM in fail("ssh heron pvecm status", "Exit code 2\ncluster not ready - no quorum?")
 
 

@@ -6,6 +6,7 @@ It exits 0 with a valid reply whatever is broken: to some agents, exit 2 rejects
 from __future__ import annotations
 
 import _thread  # `threading` costs a millisecond more
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -17,6 +18,7 @@ def run_raw(argv: list[str]) -> int:
     if argv[:1] in (["-h"], ["--help"]):
         print(__doc__)
         return 0
+    gc.disable()  # the process is too short-lived to gain from collecting
     agent, event = [*argv, "", ""][:2]
     reply = _Reply(agent, event)
     running = _thread.allocate_lock()
@@ -31,7 +33,7 @@ def run_raw(argv: list[str]) -> int:
         else:
             Hook(agent, event).answer(hooks.read_payload(0), reply.say)
     reply.say("")
-    return 0
+    os._exit(0)  # everything is written and closed; tearing modules down would add a tenth
 
 
 class _Reply:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from fleetmem.core import times
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory.change import Receipt
 from fleetmem.host.mcp.caller import Caller
 from fleetmem.host.recall import given, local
@@ -36,6 +37,10 @@ def handed_over(caller: Caller, packet: Packet) -> str:
 
 def written(receipt: Receipt, what: str) -> str:
     """`what` says what was done, such as "Stored"."""
+    if receipt.state == "queued" and not receipt.path:
+        raise FleetmemError(
+            f"It is not stored yet, and each sync will try again. {receipt.cause}", receipt.remedy
+        )
     details = [receipt.id and f"id {receipt.id}", receipt.path and f"in {receipt.path}"]
     said = "Already so; nothing changed" if receipt.state == "known" else what
     text = f"{said}: {' '.join(filter(None, details))}."

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from fleetmem.core.index import NoteIndex, gate
+from fleetmem.core.index import NoteIndex, commonness, gate
 from fleetmem.core.index.results import Hit
 from fleetmem.host.recall.packet import Asker, Entry, Packet, Reader, fit, item_entry, room_for
 from fleetmem.host.settings import Settings
@@ -19,6 +19,7 @@ MOST_POINTERS = 3
 MOST_LESSONS = 2
 _SPARE_POINTERS = 2
 _ERROR_EDGE_CHARS = 400
+_ERROR_READ_CHARS = 4000
 
 ADVICE_AT_START = "Shared memory is available: the fleetmem tool `build_init_context` loads it."
 ADVICE = "Shared memory has something on this: the fleetmem tool `recall` finds it."
@@ -97,10 +98,10 @@ def at_failure(
     # A silent failure is usually an answer, as from grep or test.
     if settings.recall == "off" or not error.strip():
         return Packet()
+    found = _items(index, _as_prompt(command, error), asker, settings, given)
     lessons = [
-        item_entry("Lessons that match this failure", found.item, found.reason)
-        for found in _items(index, _as_prompt(command, error), asker, settings, given)
-        if found.item.kind == "lesson" or found.item.category == "error_solution"
+        item_entry("Lessons that match this failure", each.item, each.reason)
+        for each in _about_the_error(found, command, error)
     ]
     fixes = [entry for entry in _fixes(index, command, error) if entry.key not in given]
     wanted = Packet([*lessons[:MOST_LESSONS], *fixes], left_out=len(lessons[MOST_LESSONS:]))
@@ -175,6 +176,19 @@ def _fixes(index: NoteIndex, command: str, error: str) -> list[Entry]:
         )
         for fix in known_fixes(index, command, error)
     ]
+
+
+def _about_the_error(found: list[gate.Relevant], command: str, error: str) -> list[gate.Relevant]:
+    """A lesson about the same program is not enough: it must share the error's own words."""
+    said = f"{error[:_ERROR_READ_CHARS]}\n{error[-_ERROR_READ_CHARS:]}".lower()
+    ranked = []
+    for each in found:
+        words = [word for word in each.shared if word in said and word not in command.lower()]
+        has_rare_word = any(commonness.weight(w) > commonness.ORDINARY_WEIGHT for w in words)
+        is_telling = has_rare_word or len(words) > 1
+        if is_telling and (each.item.kind == "lesson" or each.item.category == "error_solution"):
+            ranked.append((len(words), each))
+    return [each for _, each in sorted(ranked, key=lambda pair: -pair[0])]
 
 
 def _as_prompt(command: str, error: str) -> str:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
+from fleetmem.core import files
 from fleetmem.core.home import host_path
 from fleetmem.host.database import Database
 
+KEPT_DAYS = 180
 _ROWS_PER_SYNC = 2000
 _BUSY_MILLISECONDS = 400
 
@@ -43,6 +46,7 @@ class Ledger(Database):
         CREATE TABLE turns (
             agent TEXT, session TEXT, project TEXT, since TEXT, PRIMARY KEY (agent, session)
         ) WITHOUT ROWID;
+        CREATE TABLE projects (folder INTEGER PRIMARY KEY, stamp TEXT, project TEXT);
         CREATE TABLE given (
             number INTEGER PRIMARY KEY AUTOINCREMENT,
             key TEXT, agent TEXT, session TEXT, at TEXT, moment TEXT,
@@ -50,10 +54,20 @@ class Ledger(Database):
         );
         CREATE INDEX given_by_session ON given (session);
     """
+    VERSION = 2
 
     def __init__(self) -> None:
         super().__init__(path())
-        self.db.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}")
+
+    def start_afresh(self) -> None:
+        """Hooks run side by side, and none may discard the file that another has just made."""
+        with files.Lock(host_path("given.lock")):
+            self.db.close()
+            self.db = sqlite3.connect(self.path)
+            with suppress(sqlite3.DatabaseError):
+                if self._prepare():
+                    return
+            super().start_afresh()
 
     def standing(self, agent: str, session: str) -> Standing:
         where = "WHERE agent = ? AND session = ?"
@@ -80,6 +94,22 @@ class Ledger(Database):
         rows = [(key, agent, session, at, moment, moment != TOOL) for key in keys]
         self.db.executemany("INSERT INTO given VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
 
+    def known_project(self, folder: int, stamp: str) -> str | None:
+        query = "SELECT project FROM projects WHERE folder = ? AND stamp = ?"
+        row = self.db.execute(query, (folder, stamp)).fetchone()
+        return row[0] if row else None
+
+    def keep_project(self, folder: int, stamp: str, project: str) -> None:
+        self.db.execute("REPLACE INTO projects VALUES (?, ?, ?)", (folder, stamp, project))
+        self.commit()
+
+    def _prepare(self) -> bool:
+        """No flush and no WAL: both would be paid at every prompt, for records that can be lost."""
+        self.db.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}")
+        self.db.execute("PRAGMA synchronous = OFF")
+        self.db.execute("PRAGMA journal_mode = TRUNCATE")
+        return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == self.VERSION)
+
 
 def path() -> str:
     return host_path("given.db")
@@ -105,6 +135,8 @@ def to_sessions_here(item_id: str) -> list[Gift]:
 
 def unsent() -> tuple[int, list[list[Any]]]:
     """A mark for `mark_sent`, and rows of item id, agent, session id, time and moment."""
+    if not os.path.exists(path()):
+        return 0, []
     try:
         with closing(Ledger()) as ledger:
             rows = ledger.db.execute(
@@ -118,6 +150,12 @@ def unsent() -> tuple[int, list[list[Any]]]:
 
 
 def mark_sent(mark: int) -> None:
-    with closing(Ledger()) as ledger:
+    """The aggregator keeps these from now on, so old ones can go."""
+    # If the ledger is busy the rows are sent again, which changes nothing.
+    with suppress(sqlite3.DatabaseError), closing(Ledger()) as ledger:
         ledger.set("sent", mark)
+        old = f"strftime('%Y-%m-%d', 'now', '-{KEPT_DAYS} days')"
+        ledger.db.execute(f"DELETE FROM given WHERE number <= ? AND at < {old}", (mark,))
+        for table in ("sessions", "turns"):
+            ledger.db.execute(f"DELETE FROM {table} WHERE since < {old}")
         ledger.commit()

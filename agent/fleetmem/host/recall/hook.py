@@ -13,7 +13,7 @@ from fleetmem.core.index.text import storable
 from fleetmem.host import database, settings
 from fleetmem.host.integrations import hooks
 from fleetmem.host.integrations.contract import COMPACTED, PROMPT, START, STOP, Call
-from fleetmem.host.recall import decide, given, health, local
+from fleetmem.host.recall import decide, given, health, local, projects
 from fleetmem.host.recall.packet import Asker, Packet, joined, room_for, size
 
 _FRESH_SECONDS = 60
@@ -42,7 +42,7 @@ class Hook:
         with self._ledger() as ledger:
             packet = Packet()
             with self._swallowing():
-                packet = self._packet()
+                packet = self._packet(ledger)
             say(packet.text)
             if ledger:
                 with self._keeping_records():
@@ -56,7 +56,7 @@ class Hook:
             error = health.describe(self._error) if self._error else None
             health.record(self._agent, self._event, error)
 
-    def _packet(self) -> Packet:
+    def _packet(self, ledger: given.Ledger | None) -> Packet:
         call = self._call
         start_due = self._is_start_due()
         if not (self._cap and (start_due or call.prompt or call.failure)):
@@ -64,7 +64,7 @@ class Hook:
         chosen = settings.load()
         if chosen.recall == "off":
             return Packet()
-        self._project = local.project_of(call.workspaces, chosen)
+        self._project = self._find_project(ledger, chosen)
         asker = Asker(None, self._agent, self._project, call.session_id or None)
         keys = self._standing.keys
         with local.open_index() as index:
@@ -79,6 +79,14 @@ class Hook:
                 with self._swallowing():
                     packet = self._with_start(index, asker, chosen, packet)
             return packet
+
+    def _find_project(self, ledger: given.Ledger | None, chosen: settings.Settings) -> str | None:
+        if ledger:
+            with self._keeping_records():
+                return projects.remembered(
+                    ledger, self._call.workspaces, chosen, self._is_opening()
+                )
+        return local.project_of(self._call.workspaces, chosen)
 
     def _is_opening(self) -> bool:
         """A session begins or is resumed. For some agents every prompt is a START."""
