@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from fleetmem.cli import memory_link, output
+from fleetmem.cli import aggregator_link, memory_link, output
 from fleetmem.cli.arguments import add_json_flag, positive_number
 from fleetmem.core.home import aggregator_path
 from fleetmem.core.index import NoteIndex
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def open_index() -> NoteIndex:
     if memory_link.acts_on_aggregator():
+        aggregator_link.call("memory.status")  # the aggregator indexes only when it is asked
         return NoteIndex(aggregator_path("index.db"), readonly=True)
     return local.require_index()
 
