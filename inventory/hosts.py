@@ -4,9 +4,7 @@ A machine's own settings win over those in group_data/. docs/fleet.md lists ever
 """
 
 # Exactly one. Add it to a group below as well if agents run on it.
-aggregator = [
-    ("server.invalid", {"vault": "~/fleetmem-vault"}),
-]
+aggregator = ["server.invalid"]
 
 workstations = [
     "desk.invalid",

@@ -6,9 +6,9 @@ import atexit
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache
+from threading import RLock
 
 import click
-from gevent.lock import RLock
 from pyinfra import context, logger
 from pyinfra.api import FunctionCommand, Host, State, operation
 from pyinfra.api.exceptions import PyinfraError

@@ -148,7 +148,7 @@ HOST = {
 }
 SECTIONS = ("alerts", "backup", "dream", "verify", "web")
 AGGREGATOR = {
-    "vault": Option("~/fleetmem-vault", _path),
+    "vault": Option(None, _path),
     "subfolder": Option(None, _vault_folder),
     "timezone": Option(None, _timezone),
     "engine": Option("auto", _one_of("auto", "docker", "podman", "service")),

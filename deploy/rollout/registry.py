@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
+from threading import RLock
 from typing import Any
-
-from gevent.lock import RLock
 
 from deploy.rollout import models, routes
 from deploy.rollout.machine import Machine
@@ -52,11 +51,9 @@ class Registry:
             host.changes.append(f"update what {name} may do" if entry else f"enrol as {name}")
 
     def revoke(self, host: Machine, key: str | None, dry_run: bool) -> None:
-        entries = self.entries()
-        names = [entry["name"] for entry in entries if entry["key"] == key] or [
-            entry["name"] for entry in entries if entry["name"].lower() == host.member.name.lower()
-        ]
-        for name in names:
+        """By its key. Only a machine that has lost its key goes by its name."""
+        field, wanted = ("key", key) if key else ("name", host.member.name)
+        for name in [entry["name"] for entry in self.entries() if entry[field] == wanted]:
             host.changes.append(f"revoke the key of {name}")
             if not dry_run:
                 self.run("hosts", "remove", name)

@@ -56,7 +56,6 @@ def _erase(fleet: Fleet, machine: Machine) -> None:
 
 def _take_down(fleet: Fleet, machine: Machine) -> None:
     machine.call("aggregator.take_down", {}, fleet.dry_run)
-    if not machine.member.is_host:
-        machine.call("host.stop", {}, fleet.dry_run)
+    machine.call("host.remove_idle_runtime", {}, fleet.dry_run)
     if not fleet.dry_run:
         machine.outcome = f"{machine.outcome} The aggregator is down; its store and the vault stay."

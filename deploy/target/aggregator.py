@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import shutil
@@ -17,8 +18,11 @@ from deploy.target.work import Work, attempt
 from fleetmem.core import control, digests, files
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import aggregator_path
+from fleetmem.host.sources.database import Database
 from fleetmem.host.triggers import user_units
 
+_DEFAULT_VAULT = "~/fleetmem-vault"
 _START_SECONDS = 120
 _ASK_HEALTH = """\
 import http.client, os
@@ -58,7 +62,7 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
         raise FleetmemError(*user_units.obstacle())
     if previous and previous["engine"] != engine:
         take_down(work)
-    os.makedirs(wanted.vault, exist_ok=True)
+    files.make_private_folder(wanted.vault)
     # With no digest, a run that is interrupted from here on is done again.
     files.write_record(server_path("deployed.json"), {"engine": engine})
     _lay_out(contents)
@@ -82,7 +86,17 @@ def take_down(work: Work) -> None:
 
 
 def _plan(fields: dict[str, Any]) -> Plan:
-    return Plan(**{**fields, "vault": os.path.normpath(os.path.expanduser(fields["vault"]))})
+    vault = fields["vault"] or _vault_in_use() or _DEFAULT_VAULT
+    return Plan(**{**fields, "vault": os.path.normpath(os.path.expanduser(vault))})
+
+
+def _vault_in_use() -> str | None:
+    """Where `fleetmem up`, or an earlier rollout, has been writing."""
+    if not control.is_aggregator_home():
+        return None
+    with Database(aggregator_path("store.db")) as store:
+        rows = list(store.rows("SELECT value FROM meta WHERE name = 'vault'"))
+    return json.loads(rows[0]["value"])["root"] if rows else None
 
 
 def _record() -> dict[str, Any]:
@@ -107,10 +121,10 @@ def _choose(work: Work, engine: str) -> Container | Service:
 
 
 def _check_vault(vault: str) -> None:
-    if not os.path.exists(vault) and control.is_aggregator_home():
+    if not os.path.exists(vault) and (in_use := _vault_in_use()):
         raise FleetmemError(
-            f"This aggregator already has a store, but there is no vault at {vault}.",
-            "Mount its disk, or set vault in the inventory to the folder that you have been using.",
+            f"This aggregator's vault has been {in_use}, and there is no folder {vault}.",
+            "Mount its disk, move the whole vault there, or correct vault in the inventory.",
         )
     if os.path.exists(vault) and not (os.path.isdir(vault) and os.access(vault, os.W_OK)):
         raise FleetmemError(

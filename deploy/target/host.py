@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import subprocess
 import sys
 from typing import Any
 
@@ -13,6 +14,7 @@ from fleetmem.core import files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import fleetmem_home, host_path
 from fleetmem.host import enrolment, runtime, settings, triggers
+from fleetmem.host.triggers import schedule
 from fleetmem.host.triggers.schedule import Schedule
 
 
@@ -70,8 +72,8 @@ def wire_agents(work: Work, agents: list[str] | None) -> None:
 
 
 def schedule_syncs(work: Work, choice: str, interval: int, environment: dict[str, str]) -> None:
-    wanted = Schedule(choice, interval, environment)
-    if not triggers.is_current(wanted) and work.will(f"sync every {interval} s and on change"):
+    wanted = Schedule(choice, interval, {**schedule.agent_variables(), **environment})
+    if not triggers.is_current(wanted) and work.will(f"schedule a sync every {interval} s"):
         triggers.install(wanted)
     if warning := triggers.fell_back():
         work.warnings.append(warning)
@@ -79,7 +81,7 @@ def schedule_syncs(work: Work, choice: str, interval: int, environment: dict[str
 
 def sync(work: Work) -> str:
     """Through the launcher and with an empty environment, as a timer would."""
-    environ = triggers.schedule.load().environment
+    environ = schedule.load().environment
     own = {name: os.path.expanduser(value) for name, value in environ.items() if name != "PATH"}
     done = attempt(runtime.program_path(), "sync", env=own)
     if done.returncode:
@@ -106,9 +108,15 @@ def send_what_is_left(work: Work, force: bool) -> None:
 
 
 def stop(work: Work) -> None:
-    if triggers.schedule.load().kind and work.will("remove the triggers"):
+    if schedule.load().kind and work.will("remove the triggers"):
         triggers.remove()
     _wiring(work, "uninstall")
+
+
+def remove_idle_runtime(work: Work) -> None:
+    """On the aggregator's machine, unless that is a host too."""
+    if not enrolment.is_joined() and runtime.uninstall(work.dry_run):
+        work.will("remove the runtime")
 
 
 def erase(work: Work) -> None:
@@ -144,7 +152,7 @@ def _wiring(work: Work, *arguments: str) -> None:
         raise FleetmemError("\n".join(errors))
 
 
-def _fleetmem(*arguments: str) -> Any:
+def _fleetmem(*arguments: str) -> subprocess.CompletedProcess[str]:
     """The version being rolled out, which in a dry run may not be installed yet."""
     source = os.path.dirname(os.path.dirname(os.path.dirname(runtime.__file__)))
     return attempt(sys.executable, "-E", "-B", "-m", "fleetmem", *arguments, cwd=source)

@@ -6,6 +6,8 @@ import pytest
 
 from deploy.target import aggregator, authorized_keys, service, survey
 from deploy.target.work import Work
+from fleetmem.aggregator.service import opened
+from fleetmem.aggregator.settings import Settings
 from fleetmem.core import mounts
 from fleetmem.core.errors import FleetmemError
 
@@ -92,10 +94,10 @@ def test_a_vault_on_a_share_is_allowed(home, share, check, kind):
 
 
 def test_a_store_is_not_given_a_new_empty_vault(home, check):
-    (home / "fleetmem/aggregator").mkdir(parents=True)
-    (home / "fleetmem/aggregator/store.db").touch()
-    with pytest.raises(FleetmemError, match="Mount its disk"):
-        check(home / "unmounted")
+    with opened(Settings(vault=home / "notes")) as earlier:
+        earlier.open_vault()
+    with pytest.raises(FleetmemError, match=f"has been {home}/notes.*Mount its disk"):
+        check(home / "elsewhere")
 
 
 def test_a_port_in_use_is_found_before_any_change(home, check):

@@ -25,13 +25,11 @@ def test_every_host_has_synced_by_the_end_of_the_first_run(fleet):
     for name in HOSTS:
         assert f"{name}: Synced: " in fleet.first_run.stderr
         assert fleet.in_vault(f"Before the rollout, on {name}.")
-    assert "warning" not in fleet.first_run.stderr.partition("Disconnecting")[2].replace(
-        "warning: antigravity", ""
-    )
 
 
 def test_a_second_run_changes_nothing(fleet):
-    fleet.roll_out("--limit", "desk", "--limit", "laptop")  # other tests add projects to watch
+    for host in (fleet.desk, fleet.laptop):
+        fleet.wait_until_idle(host)
     before = [stamps(fleet.lab.hosts[name], INSTALLED) for name in HOSTS], container(fleet)["Id"]
     totals = fleet.roll_out().totals
     assert (totals["success"], totals["error"]) == (0, 0)

@@ -25,8 +25,9 @@ def admit(fleet):
     yield admit
     for host in admitted:
         del fleet.groups["workstations"][host.name]
-        fleet.fleetmem(fleet.server, "hosts", "remove", host.name, check=False)
-        host.power_off()
+        if host.path(STATE).exists():
+            fleet.fleetmem(fleet.server, "hosts", "remove", host.name, check=False)
+            host.power_off()
 
 
 def test_a_host_is_added_reinstalled_and_removed(fleet, admit):

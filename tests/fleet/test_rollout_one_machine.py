@@ -53,7 +53,7 @@ def test_whoever_began_with_up_keeps_store_vault_and_identity(alone):
     box.run(["python3", "-m", "fleetmem", "up", "--once", "--vault", VAULT], env=from_checkout)
     session.path.unlink()
     key = box.path(f"{STATE}/host/id_ed25519").read_bytes()
-    settings.update(vault=f"~/{VAULT}", redact_patterns=['it\'s \\$[0-9]+ "net"$'])
+    settings.update(redact_patterns=['it\'s \\$[0-9]+ "net"$'])
     alone.groups["workstations"]["box"]["name"] = "study"
 
     for count, engine in enumerate(("service", "podman"), start=2):

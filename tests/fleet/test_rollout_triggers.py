@@ -3,6 +3,7 @@
 import fcntl
 import json
 import time
+import uuid
 from contextlib import contextmanager
 
 from tests.fleet.lab.waiting import wait_until
@@ -21,8 +22,9 @@ def timer_every(fleet, host, seconds):
         fleet.fleetmem(host, "triggers", "install", "--interval", str(DAILY))
 
 
-def seconds_until(predicate):
+def seconds_until(predicate, after):
     started = time.monotonic()
+    after()
     wait_until(predicate, 60)
     return time.monotonic() - started
 
@@ -33,8 +35,8 @@ def test_a_commit_to_a_live_database_is_in_the_vault_within_seconds(fleet, recor
         fleet.wait_for_vault("Opens the log")
         fleet.wait_until_idle(fleet.desk)
         database = index.path.stat().st_mtime_ns
-        index.add(title="Only in the log")
-        took = seconds_until(lambda: fleet.in_vault("Only in the log"))
+        title = "Only in the log"
+        took = seconds_until(lambda: fleet.in_vault(title), after=lambda: index.add(title=title))
         assert index.path.stat().st_mtime_ns == database
     record_property("seconds", took)
     assert took < PROMISED_SECONDS
@@ -92,8 +94,9 @@ def test_the_timer_alone_delivers_a_write_that_no_event_announces(fleet):
 def test_a_host_that_was_cut_off_catches_up_by_itself(fleet):
     laptop = fleet.laptop
     last_sync = laptop.path(f"{STATE}/host/last-sync.json")
+    fleet.wait_until_idle(laptop)
+    laptop.disconnect()
     with timer_every(fleet, laptop, 10):
-        laptop.disconnect()
         try:
             session = add_session(laptop, "Typed on the train.")
             wait_until(lambda: json.loads(last_sync.read_text())["error"], 90)
@@ -141,3 +144,20 @@ def test_sync_now_returns_at_once_and_is_not_lost_behind_a_running_sync(fleet):
         fleet.as_aggregator(nas, "sync")
         assert not fleet.in_vault("Asked for while busy.")
     fleet.wait_for_vault("Asked for while busy.", timeout=20)
+
+
+def test_a_fact_added_on_one_host_is_injected_on_another_within_seconds(fleet, record_property):
+    fact = "Restart the zigbee2mqtt bridge on heron after flashing its coordinator firmware."
+    prompt = "How do I flash the coordinator firmware of the zigbee2mqtt bridge on heron?"
+
+    def is_injected():
+        payload = json.dumps({"session_id": str(uuid.uuid4()), "cwd": "/", "prompt": prompt})
+        hook = ("hook", "claude-code", "UserPromptSubmit")
+        return fact in fleet.fleetmem(fleet.nas, *hook, input=payload).stdout
+
+    # The NAS has no watch, and cron's next run must not be what brings the fact.
+    wait_until(lambda: 5 < time.time() % 60 < 45)
+    assert not is_injected()
+    took = seconds_until(is_injected, after=lambda: fleet.fleetmem(fleet.desk, "add-note", fact))
+    record_property("seconds", took)
+    assert took < PROMISED_SECONDS

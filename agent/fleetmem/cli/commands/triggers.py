@@ -37,7 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
         enrolment.load()
         runtime.install()
         choice, interval = arguments.use or current.choice, arguments.interval or current.interval
-        triggers.install(current._replace(choice=choice, interval=interval))
+        environment = {**schedule.agent_variables(), **current.environment}
+        triggers.install(schedule.Schedule(choice, interval, environment))
     return _show(triggers.status(), arguments.json)
 
 

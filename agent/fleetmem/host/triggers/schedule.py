@@ -13,6 +13,12 @@ CHOICES = ("auto", "systemd", "cron", "launchd", "none")
 MIN_INTERVAL, MAX_INTERVAL = 10, 86400
 # Where people's own programs are. A timer's PATH and sshd's have none of these.
 _PROGRAM_FOLDERS = ("~/.local/bin", "~/bin", "/usr/local/bin", "/opt/homebrew/bin")
+# The variables by which agents are told to keep their files somewhere else.
+_AGENT_VARIABLES = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "CURSOR_CONFIG_DIR", "GEMINI_CLI_HOME"),
+    *("OPENCODE_CONFIG_DIR", "OPENCODE_DB", "QWEN_HOME", "QWEN_RUNTIME_DIR"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+)
 
 
 class Schedule(NamedTuple):
@@ -33,6 +39,11 @@ def load() -> Schedule:
 
 def save(schedule: Schedule) -> None:
     files.write_record(path(), schedule._asdict())
+
+
+def agent_variables() -> dict[str, str]:
+    """Those that are set now, to be recorded for runs that have no login."""
+    return {name: os.environ[name] for name in _AGENT_VARIABLES if os.environ.get(name)}
 
 
 def enter_environment(environment: Mapping[str, str]) -> None:

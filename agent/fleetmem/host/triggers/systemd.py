@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from fleetmem.core import files
 from fleetmem.host import runtime
 from fleetmem.host.triggers import user_units, watched
 from fleetmem.host.triggers.contract import Fault
@@ -70,6 +73,7 @@ def install(interval: int) -> None:
 
 def remove() -> None:
     user_units.remove(TIMER, WATCH, SERVICE)
+    files.remove(os.path.expanduser(f"~/.local/share/systemd/timers/stamp-{TIMER}"))
 
 
 def follow_stores() -> None:
