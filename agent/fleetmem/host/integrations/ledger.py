@@ -18,6 +18,7 @@ from fleetmem.host.integrations.contract import Piece
 class Wired(NamedTuple):
     legacy: bool
     pieces: list[Piece]  # as last written
+    variables: dict[str, str]  # those that moved agents' folders at the time
 
 
 class Ledger:
@@ -44,6 +45,7 @@ class Ledger:
                     "agent": agent,
                     "workspace": workspace,
                     "legacy": wired.legacy,
+                    "variables": wired.variables,
                     "pieces": [piece._asdict() for piece in wired.pieces],
                 }
                 for (agent, workspace), wired in self.wired.items()
@@ -60,6 +62,7 @@ class Ledger:
     def _load(self, record: dict[str, Any]) -> None:
         for entry in record["wired"]:
             pieces = [Piece(**{**piece, "keys": tuple(piece["keys"])}) for piece in entry["pieces"]]
-            self.wired[entry["agent"], entry["workspace"]] = Wired(entry["legacy"], pieces)
+            wired = Wired(entry["legacy"], pieces, dict(entry["variables"]))
+            self.wired[entry["agent"], entry["workspace"]] = wired
         self.memos = dict(record["memos"])
         self.folders = set(record["folders"])

@@ -11,7 +11,7 @@ from typing import Union
 
 from fleetmem.core.errors import FleetmemError
 from fleetmem.host.integrations import disk
-from fleetmem.host.integrations.agents import INTEGRATIONS, antigravity
+from fleetmem.host.integrations.agents import INTEGRATIONS, antigravity, common
 from fleetmem.host.integrations.contract import Findings, Outcome, Piece, Report, Setup, Status
 from fleetmem.host.integrations.edits import EDITORS
 from fleetmem.host.integrations.ledger import Ledger, Wired
@@ -46,8 +46,9 @@ def install(
         chosen.append(antigravity.AGENT)
     outcomes = []
     for agent in chosen:
-        as_before = agents is None and not legacy
-        own = _as_wired(agent, setup, ledger) if as_before else setup._replace(legacy=legacy)
+        own = _as_wired(agent, setup, ledger)
+        if legacy or agents is not None:
+            own = own._replace(legacy=legacy)
         try:
             outcomes.append(_install(agent, own, ledger, dry_run))
         except FleetmemError as error:
@@ -120,8 +121,11 @@ def _chosen(agents: Iterable[str] | None, setup: Setup, ledger: Ledger) -> list[
 
 
 def _as_wired(agent: str, setup: Setup, ledger: Ledger) -> Setup:
+    """A timer or a rollout lacks the variables of the login shell that wired the agent."""
     wired = ledger.wired.get((agent, setup.workspace))
-    return setup._replace(legacy=bool(wired and wired.legacy))
+    if wired is None:
+        return setup
+    return setup._replace(legacy=wired.legacy, environ={**wired.variables, **setup.environ})
 
 
 def _install(agent: str, setup: Setup, ledger: Ledger, dry_run: bool) -> Outcome:
@@ -129,7 +133,8 @@ def _install(agent: str, setup: Setup, ledger: Ledger, dry_run: bool) -> Outcome
     plan = Plan(ledger, owner)
     plan.install(resolved(INTEGRATIONS[agent].pieces(setup)))
     if not dry_run:
-        _carry_out(plan, ledger, owner, Wired(setup.legacy, plan.pieces))
+        wired = Wired(setup.legacy, plan.pieces, common.moved_folders(setup.environ))
+        _carry_out(plan, ledger, owner, wired)
     try:
         findings = INTEGRATIONS[agent].examine(setup)
     except FleetmemError as error:  # in a file that we do not edit

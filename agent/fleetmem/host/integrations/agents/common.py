@@ -14,6 +14,10 @@ from fleetmem.host.integrations.contract import Piece, Setup
 from fleetmem.host.integrations.edits.json_pieces import document
 
 HOOK_SECONDS = 10
+_FOLDER_VARIABLES = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"),
+    *("OPENCODE_CONFIG_DIR", "QWEN_HOME", "XDG_CONFIG_HOME"),
+)
 
 _MEMORY_TOOLS = re.compile(
     r"(?i)(?<![a-z])(claude-mem|deja-vu|mem0|memsearch|engram|hindsight|cognee|letta|honcho"
@@ -31,6 +35,10 @@ def folder(environ: Mapping[str, str], variable: str, default: str) -> str:
     if not named:
         return os.path.normpath(os.path.join(home(environ), default))
     return os.path.abspath(home(environ) + named[1:] if named.startswith("~/") else named)
+
+
+def moved_folders(environ: Mapping[str, str]) -> dict[str, str]:
+    return {name: folder(environ, name, "") for name in _FOLDER_VARIABLES if environ.get(name)}
 
 
 def on_path(name: str, environ: Mapping[str, str]) -> bool:

@@ -6,6 +6,7 @@ import json
 import pkgutil
 import shlex
 
+from fleetmem.host.integrations import own_commands
 from fleetmem.host.integrations.contract import Piece, Setup
 
 COMMANDS = ("fleetmem-context", "fleetmem-wrap-up", "fleetmem-vault", "fleetmem-memory")
@@ -40,7 +41,7 @@ def skills(root: str, setup: Setup, with_commands: bool = False) -> list[Piece]:
 def markdown_commands(root: str, setup: Setup, arguments: str = "$ARGUMENTS") -> list[Piece]:
     pieces = []
     for name in COMMANDS:
-        description, body = _prompt(name, setup, arguments)
+        description, body = _command(name, setup, arguments)
         content = f"---\ndescription: {json.dumps(description)}\n---\n\n{body}"
         pieces.append(Piece("command", "file", f"{root}/commands/{name}.md", content))
     return pieces
@@ -49,11 +50,16 @@ def markdown_commands(root: str, setup: Setup, arguments: str = "$ARGUMENTS") ->
 def toml_commands(root: str, setup: Setup) -> list[Piece]:
     pieces = []
     for name in COMMANDS:
-        description, body = _prompt(name, setup, "{{args}}")
+        description, body = _command(name, setup, "{{args}}")
         escaped = body.replace("\\", "\\\\").replace('"', '\\"')
         content = f'description = {json.dumps(description)}\nprompt = """\n{escaped}"""\n'
         pieces.append(Piece("command", "file", f"{root}/commands/{name}.toml", content))
     return pieces
+
+
+def _command(name: str, setup: Setup, arguments: str) -> tuple[str, str]:
+    description, body = _prompt(name, setup, arguments)
+    return description, own_commands.marked(name, arguments, body)
 
 
 def _prompt(name: str, setup: Setup, arguments: str) -> tuple[str, str]:

@@ -60,9 +60,9 @@ def append_lines(text: str, lines: str, memo: dict[str, Any]) -> str:
 
 def remove_lines(text: str, start: int, end: int, memo: dict[str, Any]) -> str:
     """The inverse of `append_lines`, also when more has been written after them."""
-    newline = newline_of(text)
+    newline = newline_of(text[end : end + 2] or text)  # ours: the file's own may be mixed
     before, after = text[:start], text[end:].removeprefix(newline)
-    if before.endswith(newline * 2) or before == newline:
+    if before.endswith("\n" + newline) or before == newline:
         before = before.removesuffix(newline)
     if memo.get("unterminated") and not after:
         before = before.removesuffix(newline)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from fleetmem.host.integrations import own_commands
 from fleetmem.host.integrations.contract import (
     COMPACTED,
     FAILURE,
@@ -49,10 +50,10 @@ def session(session_id: str, *folders: object) -> Call:
 
 
 def with_prompt(call: Call, prompt: str) -> Call:
-    """Hook text that the agent glued to the prompt is not part of it."""
+    """Hook text that the agent glued on is not part of it, nor is the text of our commands."""
     for tag in ("hook_context", "fleetmem"):
         prompt = _without_spans(prompt, f"<{tag}>", f"</{tag}>")
-    prompt = prompt.strip()
+    prompt = own_commands.as_typed(prompt) or prompt.strip()
     return call._replace(moments=(*call.moments, PROMPT), prompt=prompt) if prompt else call
 
 
