@@ -51,7 +51,7 @@ def clean_header(header: Header, redactor: Redactor) -> Header:
         cleaned["preview"] = shorten(clean_text(preview, redactor)) or None
     for field in ("cwd", "branch", "model"):
         label = header.get(field)
-        if label:
+        if label and isinstance(label, str):
             cleaned[field] = redactor.redact(label)[:MAX_LABEL_CHARS]
     return cleaned
 
