@@ -9,6 +9,7 @@ import pytest
 from fleetmem.core import files
 from fleetmem.core.home import host_path
 from fleetmem.core.project import identify
+from fleetmem.host import background
 from fleetmem.host.mcp.server import MAX_REPLY_CHARS, Server
 from fleetmem.host.mcp.tools import TOOLS
 from fleetmem.host.recall import given
@@ -118,7 +119,9 @@ def test_another_projects_facts_are_not_recalled(workspace, tmp_path):
     assert "8920" not in call("query_facts", workspace=str(tmp_path))
 
 
-def test_what_is_written_offline_is_in_the_next_context():
+def test_what_is_written_offline_is_in_the_next_context(monkeypatch):
+    syncs = []
+    monkeypatch.setattr(background, "start_sync", lambda: syncs.append(True))
     assert "after a sync" in call("set_objective", text="Move to podman.")
     task = re.search(r"t-\w+", call("add_task", title="Convert the units"))[0]
     call("update_task", id=task, status="doing")
@@ -126,6 +129,7 @@ def test_what_is_written_offline_is_in_the_next_context():
     context = call("build_init_context")
     for wanted in ("podman", "doing, codex on laptop", "Half done", "Next: Test it", "Rootless"):
         assert wanted in context
+    assert len(syncs) == 1
 
 
 def test_a_write_carries_the_session_that_is_in_mid_turn(workspace):

@@ -9,7 +9,8 @@ from fleetmem.core import files, times
 from fleetmem.core.home import fleetmem_home, host_path
 from fleetmem.host import settings
 from fleetmem.host.recall import decide, given, health
-from tests.support.indexed_notes import said, session_notes
+from fleetmem.host.recall.hook import Hook
+from tests.support.indexed_notes import SAMPLES, said, session_notes
 from tests.support.recalling import (
     QUORUM,
     QUORUM_PROMPT,
@@ -285,6 +286,17 @@ def test_a_bug_is_recorded_without_its_message(monkeypatch):
     assert ask() == ""
     message = health.read()["claude-code"]["errors"]["UserPromptSubmit"]["message"]
     assert message.startswith("KeyError in ") and "heron" not in message
+
+
+@pytest.mark.parametrize("agent", sorted(p.parent.name for p in SAMPLES.glob("*/hooks")))
+def test_real_payloads_get_the_profile_and_cause_no_error(agent):
+    texts = []
+    for sample in sorted(SAMPLES.glob(f"{agent}/hooks/*.json")):
+        Hook(agent, sample.stem.partition("-")[0]).answer(
+            json.loads(sample.read_text()), texts.append
+        )
+        assert health.read()[agent]["errors"] == {}
+    assert any(PROFILE in text for text in texts)
 
 
 def test_a_damaged_ledger_is_started_afresh():

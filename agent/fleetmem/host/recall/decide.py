@@ -126,7 +126,7 @@ def may_point_to(hit: Hit, asker: Asker) -> bool:
 
 def pointer_entry(hit: Hit, reason: str) -> Entry:
     source = ", ".join(filter(None, [hit.date, hit.host, hit.agent, hit.path]))
-    text = f"{hit.title}: {hit.snippet}" if hit.snippet else hit.title
+    text = hit.snippet if hit.snippet.startswith(hit.title) else f'"{hit.title}" {hit.snippet}'
     section = "Notes that may help (`read_vault_note` opens one)"
     return Entry(section, text, reason, source, path=hit.path, subject=hit.session_id or hit.path)
 
@@ -158,7 +158,13 @@ def _pointers(index: NoteIndex, prompt: str, asker: Asker) -> list[Entry]:
     found = pointers.relevant_notes(
         index, prompt, exclude_session=asker.session, limit=MOST_POINTERS + _SPARE_POINTERS
     )
-    allowed = [pointer for pointer in found if may_point_to(pointer.hit, asker)]
+    allowed = [
+        pointer
+        for pointer in found
+        if may_point_to(pointer.hit, asker)
+        # A project's tasks were given at the start.
+        and not (pointer.hit.project and pointer.hit.path.endswith("/tasks.md"))
+    ]
     return [pointer_entry(pointer.hit, pointer.reason) for pointer in allowed[:MOST_POINTERS]]
 
 

@@ -6,6 +6,7 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.index import NoteIndex, gate
 from fleetmem.core.memory import categories, items
 from fleetmem.core.memory.item import SCOPES, Item
+from fleetmem.host import background
 from fleetmem.host.mcp import replies
 from fleetmem.host.mcp.caller import Caller
 from fleetmem.host.mcp.tool import READS, Argument, Tool
@@ -36,6 +37,7 @@ def recall(caller: Caller, query: str, limit: int = 5) -> str:
 def build_init_context(caller: Caller) -> str:
     """Load where this project stands: objective, open tasks, decisions, the last wrap-up, who else
     is active, the working state and the user's profile. Call it when starting work."""
+    background.start_sync()  # an agent without hooks has no other start
     with local.require_index() as index:
         packet = local.context(index, local.reader(index), caller.asker, caller.settings)
     return replies.handed_over(caller, packet) or local.NO_CONTEXT
