@@ -118,6 +118,13 @@ def test_a_conversation_in_several_forms_is_one_session_from_the_richest(home):
         assert result.problems == {}
 
 
+def test_the_abridged_transcript_stands_in_for_a_broken_step(home):
+    AntigravityTranscript(home, "c1").prompt("go").reply(["not text"])
+    AntigravityTranscript(home, "c1", abridged=True).prompt("go").reply("done")
+    reading = read(home)
+    assert (reading.only.texts("reply"), sum(reading.problems.values())) == (["done"], 1)
+
+
 def test_an_encrypted_conversation_alone_is_reported(home):
     append_lines(home / ".gemini/antigravity/conversations/c1.pb", "opaque")
     reading = read(home)

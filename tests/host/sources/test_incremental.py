@@ -43,7 +43,7 @@ def test_a_read_just_after_the_first_line_loses_no_header(name, home):
 
 
 def test_a_file_cut_at_any_byte_is_completed_by_the_next_read(home):
-    path = ClaudeSession(home).prompt("Grüße").command("false", "no", 1).path
+    path = ClaudeSession(home).prompt("Grüße").reply("Hi").path
     content = path.read_bytes().replace(b"\\u00fc", "ü".encode())
     cold = read(home).snapshot()
     for cut in range(len(content)):

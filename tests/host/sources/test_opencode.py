@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from fleetmem.core.errors import FleetmemError
+from fleetmem.host.integrations import own_commands
 from fleetmem.host.sources import database
 from tests.support.reading import read
 from tests.support.stores import copy_sample
@@ -43,6 +44,14 @@ def test_a_bad_row_stays_counted_while_other_sessions_change(home, writer):
     reading = read(home)
     writer.execute("UPDATE session SET title = 'Renamed' WHERE id != ?", [session])
     assert sum(reading.sync().problems.values()) == 1
+
+
+def test_the_text_of_our_own_command_is_not_a_prompt(home, writer):
+    text = own_commands.marked("fleetmem-context", "nas", "Load the context.")
+    part, session = writer.execute(A_REPLY.replace("assistant", "user")).fetchone()
+    data = json.dumps({"type": "text", "text": text})
+    writer.execute("UPDATE part SET data = ? WHERE id = ?", [data, part])
+    assert read(home).sessions[session].texts("slash_command") == ["/fleetmem-context nas"]
 
 
 def test_a_missing_column_is_named(home, writer):

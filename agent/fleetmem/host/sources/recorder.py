@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fleetmem.core import times
 from fleetmem.core.session import Event, Header
+from fleetmem.host.integrations import own_commands
 from fleetmem.host.sources import tools
 from fleetmem.host.sources.contract import Sink
 from fleetmem.host.sources.fields import Record, label
@@ -89,6 +90,8 @@ class Recorder:
         text = text.strip()
         if not text:
             return None
+        if kind == "prompt" and (typed := own_commands.as_typed(text)):
+            kind, text = "slash_command", typed
         if kind == "prompt":
             for call in self._open_calls:
                 call["stale"] = True

@@ -52,8 +52,6 @@ class Steps:
         index, kind = integer(step["step_index"]), text(step.get("type"))
         if index is None or not 0 <= index < _MAX_STEP or not kind:
             raise Malformed
-        is_first = not self.seen
-        self.seen |= 1 << index
         self.out.muted = bool(self.known >> index & 1)
         self.out.begin(str(index), index, step.get("created_at"))
         content = text(step.get("content"))
@@ -70,11 +68,12 @@ class Steps:
             self._calls(mappings(step.get("tool_calls")))
         elif kind == "CHECKPOINT":
             self.out.say("summary", content, cut)
-        elif kind == "SYSTEM_MESSAGE" and is_first:  # how a subagent is briefed
+        elif kind == "SYSTEM_MESSAGE" and not self.seen:  # how a subagent is briefed
             brief = content.partition("\n<SYSTEM_MESSAGE>")[2] or content
             self.out.say("task", brief.rstrip().removesuffix("</SYSTEM_MESSAGE>"), cut)
         elif kind not in _NOT_RESULTS and step.get("source") in (None, "MODEL"):
             self._result(index, step, content)
+        self.seen |= 1 << index  # only now, so that another form can stand in for a broken step
         return True
 
     def _is_cut(self, body: str) -> bool:
