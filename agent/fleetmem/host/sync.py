@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import time
 from contextlib import closing
 from typing import Any
 
@@ -95,6 +96,7 @@ class _Sync:
 
     def _round(self, state: State) -> bool:
         """False if everything has to be read again first."""
+        began = time.time()
         policy = Policy(settings.load())
         outbox = Outbox(policy)
         if state.get("policy") != policy.mark or not state.queued() <= set(outbox.waiting()):
@@ -113,8 +115,8 @@ class _Sync:
             self._pull(connection)
             if unwritten:
                 raise FleetmemError(f"The aggregator could not write a note. {unwritten[0]}")
-            report.record_success(connection.welcome, self._outcome.problems)
-            connection.ask("report", report=report.current())
+            said = report.record_success(connection.welcome, self._outcome.problems, began)
+            connection.ask("report", report=said)
         return True
 
     def _collect(self, state: State, policy: Policy, outbox: Outbox) -> Exception | None:

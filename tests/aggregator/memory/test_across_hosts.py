@@ -85,7 +85,6 @@ def test_a_refused_change_is_kept_reported_and_can_be_sent_again(served):
 
     served.run("hosts", "set", "desk", "--write-memory")
     desk.run("status", "--retry-refused")
-    desk.sync()
     assert "Egret" in served.note("Meta/memory.md")
 
 

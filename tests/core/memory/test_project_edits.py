@@ -28,6 +28,7 @@ AS_SAVED = {
     "numbers": CLEAN.replace("- [", "1. ["),
     "tabs": CLEAN.replace("    ", "\t"),
     "case": CLEAN.replace("[x]", "[X]").replace("Objective", "OBJECTIVE:").replace("Goal", "goal"),
+    "underlined": CLEAN.replace("## Goal: Backups", "Goal: Backups\n---").replace("- ", "• "),
     "spaces": CLEAN.replace("\n", "  \n").rstrip(),
     "wrapped": CLEAN.replace("everything ", "everything\n").replace(
         "From the ", "From\n      the "

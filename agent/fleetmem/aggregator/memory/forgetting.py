@@ -34,6 +34,7 @@ def forget(aggregator: Aggregator, typed: str, host: Host | None) -> dict[str, A
             folder = _project_folder(aggregator, typed, host)
             erased = forgetting.forget_project(aggregator, typed)
         items = _forget_their_items(aggregator, erased)
+        traces.tell_packages("forget_sessions", aggregator)
         kept = _erase_project_notes(aggregator, typed, folder) if folder else []
     aggregator.publish_all()
     seen.announce(aggregator)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,8 @@ from fleetmem.aggregator.vault import publisher
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.faults import explain_fault
 from fleetmem.core.memory.change import Receipt, Refused, from_record
+
+_BAD_PATH = (errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 
 
 def take(writer: Writer, records: Iterable[Any]) -> list[dict[str, Any]]:
@@ -43,5 +46,7 @@ def _receipt(writer: Writer, record: Any) -> Receipt:
         aggregator.vault.require()
         fault = explain_fault(error)
         assert fault
+        if isinstance(error, OSError) and error.errno in _BAD_PATH:
+            return Receipt("refused", cause=fault.cause, remedy="Give the note another path.")
         return Receipt("queued", cause=fault.cause, remedy=fault.remedy)
     return receipt

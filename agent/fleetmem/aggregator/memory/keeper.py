@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fleetmem.aggregator.memory import seen, tending
-from fleetmem.aggregator.memory.writer import Writer
+from fleetmem.aggregator.memory.writer import Observer, Writer
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import ledger
 from fleetmem.aggregator.vault import disk
@@ -26,8 +26,8 @@ class Kept(NamedTuple):
 class Keeper:
     """Writes raise `Refused`. `evidence` holds sessions' identities; the first is linked to."""
 
-    def __init__(self, aggregator: Aggregator) -> None:
-        self._aggregator = aggregator
+    def __init__(self, aggregator: Aggregator, observe: Observer | None = None) -> None:
+        self._aggregator, self._observe = aggregator, observe
 
     def items(self) -> list[Kept]:
         aggregator, store = self._aggregator, self._aggregator.store
@@ -60,11 +60,12 @@ class Keeper:
         *,
         project: str | None = None,
         evidence: Sequence[str] = (),
+        day: str | None = None,
         **fields: str | None,
     ) -> Receipt:
         """A "fact" may have a `scope` and a `category`, and a "lesson" a `topic`."""
         self._require_wanted(text)
-        return self._apply(kind, evidence, project, text=text, **fields)
+        return self._apply(kind, evidence, project, day, text=text, **fields)
 
     def reword(
         self, item_id: str, text: str, evidence: Sequence[str] = (), curated: bool = False
@@ -81,18 +82,42 @@ class Keeper:
             self._require_ours(item_id, curated)
             return self._apply("forget", (), None, item=item_id)
 
+    def adopt(self, item_id: str, sessions: Sequence[str], learned: bool = True) -> None:
+        """Count an item as ours again, after `edit_note` has put its bullet back."""
+        store = self._aggregator.store
+        with store.transaction():
+            store.execute(
+                "REPLACE INTO written_items SELECT id, mark, ? FROM seen_items WHERE id = ?",
+                *(learned, item_id),
+            )
+            store.execute("DELETE FROM item_sources WHERE item = ?", item_id)
+            store.execute_many(
+                "REPLACE INTO item_sources VALUES (?, ?, 0)", [(item_id, s) for s in sessions]
+            )
+
+    def log(self, text: str, by: str = "fleetmem") -> Receipt:
+        return Writer(self._aggregator).apply(change.new("log", Author(by), text=text))
+
     def edit_note(self, path: str, edit: disk.Change) -> bool:
         """For the journal, and for undoing. The caller has redacted what it adds."""
         return seen.edit_note(self._aggregator, path, edit)
 
     def _apply(
-        self, kind: str, evidence: Sequence[str], project: str | None, **fields: str | None
+        self,
+        kind: str,
+        evidence: Sequence[str],
+        project: str | None,
+        day: str | None = None,
+        **fields: str | None,
     ) -> Receipt:
         session = self._aggregator.archive.get(evidence[0]) if evidence else None
         author = Author(session.agent, session.id, project) if session else Author(project=project)
         name = session.hosts[0] if session else ""
-        writer = Writer(self._aggregator, name=name, evidence=evidence, is_nightly=True)
-        return writer.apply(change.new(kind, author, **fields))
+        writer = Writer(
+            self._aggregator, name=name, evidence=evidence, is_nightly=True, observe=self._observe
+        )
+        made = change.new(kind, author, **fields)
+        return writer.apply(made._replace(day=day or made.day))
 
     def _require_wanted(self, text: str) -> None:
         if self.is_unwanted(text):

@@ -10,6 +10,8 @@ from fleetmem.aggregator.memory import links, previous, scrub_store, seen, tendi
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import ledger
 from fleetmem.aggregator.vault import ledger_file
+from fleetmem.core import files
+from fleetmem.core.home import aggregator_path
 from fleetmem.core.memory import erasing
 from fleetmem.core.memory.erasing import Eraser
 from fleetmem.core.notes import escape
@@ -31,7 +33,7 @@ def scrub(aggregator: Aggregator, secret: str | None) -> dict[str, Any]:
     old_paths = _session_notes(aggregator)
     sessions = scrub_store.scrub_sessions(aggregator, in_store)
     scrub_store.scrub_records(aggregator.store, erase)
-    traces.erase_in_packages(aggregator, in_store)
+    traces.tell_packages("erase", aggregator, in_store)
     aggregator.publish_all()
     new_paths = _session_notes(aggregator)
     links.redirect(aggregator, {path: new_paths.get(key) for key, path in old_paths.items()})
@@ -54,12 +56,14 @@ def scrub(aggregator: Aggregator, secret: str | None) -> dict[str, Any]:
 
 
 def _block(aggregator: Aggregator, secret: str) -> Eraser:
-    mark = fingerprint(secret)
+    """Titles and items are on one line, so a longer secret is blocked in that form too."""
+    marks = {spelling: fingerprint(spelling) for spelling in (secret, " ".join(secret.split()))}
     blocked = erasing.of_fingerprints(aggregator.ledger.marks(ledger.SECRET))
-    if blocked(secret) != MARKER:
-        aggregator.ledger.add(ledger.SECRET, mark)
+    for spelling, mark in marks.items():
+        if blocked(spelling) != MARKER:
+            aggregator.ledger.add(ledger.SECRET, mark)
     ledger_file.reconcile(aggregator)
-    return erasing.of_fingerprints([mark])
+    return erasing.of_fingerprints(list(marks.values()))
 
 
 def _with_stumps(erase: Eraser, secret: str) -> Eraser:
@@ -125,4 +129,5 @@ def _rename(aggregator: Aggregator, path: str, wanted: str) -> None:
 
 
 def _backups(aggregator: Aggregator) -> list[str]:
-    return sorted(map(str, Path(aggregator.store.path).parent.glob("backups/*")))
+    folders = {aggregator.settings.backup.place, Path(aggregator_path("backups"))}
+    return sorted(str(folder) for folder in folders if files.list_folder(str(folder)))

@@ -5,20 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fleetmem.aggregator.memory import previous, seen
-from fleetmem.aggregator.memory.vault_notes import REVIEW
 from fleetmem.aggregator.store import ledger
 from fleetmem.core.memory import items
-from fleetmem.core.memory.erasing import Eraser
 from fleetmem.core.memory.item import Item
 from fleetmem.core.memory.outline import Outline
-from fleetmem.core.notes import escape
 
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
-
-_DREAM_JOURNAL = "Meta/dream-journal.md"
-_FORGOTTEN = "(forgotten)"
-_SHORTEST_QUOTE = 12  # fewer characters could be part of anything
 
 
 def erase_item(aggregator: Aggregator, item: Item, at: float) -> None:
@@ -31,23 +24,19 @@ def erase_item(aggregator: Aggregator, item: Item, at: float) -> None:
             aggregator.store.execute(f"DELETE FROM {table} WHERE {column} = ?", item.id)
         aggregator.note_erasure()
     previous.rewrite(aggregator.store, lambda path, text: (path, _without(item, path, text)))
-    if len(item.text) < _SHORTEST_QUOTE:
-        return
-
-    def erase(text: str) -> str:
-        return text.replace(escape.inline(item.text), _FORGOTTEN).replace(item.text, _FORGOTTEN)
-
-    erase_in_packages(aggregator, erase)
-    for path in (_DREAM_JOURNAL, *(path for path, _ in aggregator.vault.walk(REVIEW))):
-        seen.edit_note(aggregator, path, lambda text: text and erase(text))
+    tell_packages("forget_item", aggregator, item.id)
 
 
-def erase_in_packages(aggregator: Aggregator, erase: Eraser) -> None:
-    """A package that keeps text of its own has an `erasure.py` with `erase(aggregator, eraser)`."""
+def tell_packages(function: str, aggregator: Aggregator, *arguments: object) -> None:
+    """A package that keeps text of its own has an `erasure.py`, with any of these functions:
+
+    `erase(aggregator, eraser)`, `forget_item(aggregator, item_id)`, `forget_sessions(aggregator)`
+    """
     from fleetmem.aggregator.service import package_modules
 
     for module in package_modules("erasure"):
-        module.erase(aggregator, erase)
+        if hasattr(module, function):
+            getattr(module, function)(aggregator, *arguments)
 
 
 def _without(item: Item, path: str, text: str) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from fleetmem.aggregator.hosts.policy import Policy
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.vault import subjects
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory.change import Change, Refused
 from fleetmem.core.vault_paths import is_inside
 
@@ -62,8 +63,15 @@ def require_writer(host: Host | None) -> None:
 
 def require_writable(aggregator: Aggregator, host: Host | None, change: Change, path: str) -> None:
     """A host that gets no notes may still add to memory, but not change a note of its choice."""
-    if change.kind not in _NEEDS_THE_NOTE:
-        return
+    try:
+        if change.kind in _NEEDS_THE_NOTE:
+            _require_shared(aggregator, host, change, path)
+        aggregator.vault.read_bytes(path, limit=1)
+    except FleetmemError as error:  # also a link or a folder in the note's place
+        raise Refused(error.cause, error.remedy) from None
+
+
+def _require_shared(aggregator: Aggregator, host: Host | None, change: Change, path: str) -> None:
     if not aggregator.sharing.allows(policy_of(aggregator, host), path):
         what = path if "path" in change.fields else "That item's note"
         raise Refused(

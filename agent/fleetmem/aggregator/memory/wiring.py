@@ -19,5 +19,5 @@ def _scrub_again(aggregator: Aggregator) -> None:
         erase = erasing.of_fingerprints(fingerprints)
         scrub_store.scrub_sessions(aggregator, erase)
         scrub_store.scrub_records(aggregator.store, erase)
-        traces.erase_in_packages(aggregator, erase)
+        traces.tell_packages("erase", aggregator, erase)
         aggregator.note_erasure()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -24,6 +24,9 @@ from fleetmem.core.vault_paths import is_inside
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
 
+# Told of each write once it is on disk: the note's path, and its text before and after.
+Observer = Callable[[str, str | None, str], None]
+
 OWN_NAME = "aggregator"
 _ITEM_KINDS = ("fact", "lesson", "reword")
 _PROJECT_KINDS = ("objective", "add_task", "update_task", "journal")
@@ -39,6 +42,7 @@ class Writer:
     clock_behind: float = 0  # seconds by which the host's clock is behind ours
     evidence: Sequence[str] = ()  # identities of sessions, where it is not the author's own
     is_nightly: bool = False  # its items are learned, and those that it removes may come back
+    observe: Observer | None = None
 
     def apply(self, change: Change) -> Receipt:
         """Raises Refused. After any other error, the change may be sent again."""
@@ -65,10 +69,11 @@ class Writer:
         sessions = self._sessions(change)
         note = aggregator.notes.path_of(subjects.session(sessions[0])) if sessions else None
         origin = edits.Origin(self.name or (self.host.name if self.host else OWN_NAME), note)
-        receipt = Receipt("known", path)
+        receipt, after = Receipt("known", path), ""
+        before: str | None = None
 
         def edit(text: str | None) -> str:
-            nonlocal receipt
+            nonlocal receipt, before, after
             for fact in edits.consequences(change, text):
                 self.apply(fact)
                 mark_done(aggregator, change.author.project, change.fields["task"])
@@ -78,9 +83,11 @@ class Writer:
             if state == "stored":
                 self._prepare(change, path, text)
                 self._record(change, receipt, json.dumps(intents.of(text or "", edited.text)))
-            return edited.text
+            before, after = text, edited.text
+            return after
 
-        seen.edit_note(aggregator, path, edit)
+        if seen.edit_note(aggregator, path, edit) and self.observe:
+            self.observe(path, before, after)
         return receipt
 
     def _place(self, change: Change) -> str:
@@ -143,7 +150,8 @@ class Writer:
     def _dropped(self, change: Change) -> Receipt | None:
         """A receipt, if the change would bring back something that was forgotten."""
         aggregator, scope = self.aggregator, change.fields.get("scope")
-        is_for_project = change.kind in _PROJECT_KINDS or scope == "project"
+        is_report = is_inside(change.fields.get("path", ""), aggregator.vault.layout.projects)
+        is_for_project = change.kind in _PROJECT_KINDS or scope == "project" or is_report
         if is_for_project and is_forgotten_project(aggregator, change.author.project):
             remedy = f"To store it again, run `fleetmem forget {change.author.project} --allow`."
             return Receipt("dropped", cause="This project was forgotten.", remedy=remedy)

@@ -7,10 +7,10 @@ import os
 from fleetmem.aggregator.hosts.policy import Policy
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault.disk import Vault
+from fleetmem.core.memory.places import PROJECT_MEMORY
 from fleetmem.core.vault_paths import META, is_inside, is_safe
 
 _TEXT_TYPES = (".md", ".base", ".canvas", ".json", ".txt")
-_PROJECT_MEMORY = ("memory.md", "tasks.md", "journal.md")
 _QUOTES_SESSIONS = ("session-history", "dream-journal", "meta/review/")
 
 
@@ -44,7 +44,7 @@ class Sharing:
     def _is_memory(self, path: str) -> bool:
         if is_inside(path, META):
             return not any(name in path.lower() for name in _QUOTES_SESSIONS)
-        return os.path.basename(path).lower() in _PROJECT_MEMORY and self._is_in_project(path)
+        return os.path.basename(path).lower() in PROJECT_MEMORY and self._is_in_project(path)
 
     def _is_in_project(self, path: str) -> bool:
         query = "SELECT 1 FROM projects WHERE instr(?, folder || '/') = 1"

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="NAME", help="only this agent's state")
     refused = parser.add_mutually_exclusive_group()
     refused.add_argument(
-        "--retry-refused", action="store_true", help="queue the refused changes again"
+        "--retry-refused", action="store_true", help="send the refused changes again"
     )
     refused.add_argument("--drop-refused", action="store_true", help="delete the refused changes")
 
@@ -36,6 +36,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.retry_refused or arguments.drop_refused:
         for entry in queue.entries(queue.REFUSED):
             (queue.retry if arguments.retry_refused else queue.drop)(entry)
+    if arguments.retry_refused:
+        memory_link.sync_if_joined()
     on_aggregator = memory_link.acts_on_aggregator()
     status = aggregator_link.call("memory.status") if on_aggregator else _of_host()
     notes = Memory(Author(arguments.agent), memory_link.access()).read("state")

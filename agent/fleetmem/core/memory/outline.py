@@ -10,9 +10,10 @@ from fleetmem.core.memory.items import prose_lines
 from fleetmem.core.notes import escape, properties
 from fleetmem.core.notes.properties import BOM
 
-BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
+BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)")
 _MARKER = re.compile(rf"^{BULLET.pattern}(?:\[.\]\s+)?")
 _HEADING = re.compile(r"(#{1,6})\s+(.*?)(?:\s+#+)?")
+_UNDERLINE = re.compile(r"=+|-{2,}")
 _RULE = re.compile(r"([-*_])(?:\s*\1){2,}")
 
 
@@ -26,6 +27,7 @@ class Line(NamedTuple):
 class Section(NamedTuple):
     level: int
     title: str
+    heading: int
     start: int  # the line after its heading
     own_end: int  # where the next heading of any level is
     end: int  # where the next heading of its level or above is
@@ -127,8 +129,8 @@ class Outline:
             prose = [line.number + 1 for line in self._lines if not line.literal]
             end = max(prose, default=0)
         self.sections = _sections(self._lines, end)
-        own_end = self.sections[0].start - 1 if self.sections else end
-        self.whole = Section(1, "", first, own_end, end)
+        own_end = self.sections[0].heading if self.sections else end
+        self.whole = Section(1, "", first, first, own_end, end)
 
 
 def plain(title: str) -> str:
@@ -144,10 +146,24 @@ def _sections(lines: list[Line], end: int) -> list[Section]:
     sections = []
     next_of_level = [end] * 7
     for line in reversed(lines):
-        heading = line.text[:1] == "#" and _HEADING.fullmatch(line.text)
-        if heading and not line.literal and line.indent < 4:
-            level, title = len(heading[1]), escape.unescape(heading[2])
+        if heading := _heading(lines, line):
+            level, title, start = heading
             ends = next_of_level[6], next_of_level[level]
-            sections.append(Section(level, title, line.number + 1, *ends))
+            sections.append(Section(level, escape.unescape(title), line.number, start, *ends))
             next_of_level[level:] = [line.number] * (7 - level)
     return sections[::-1]
+
+
+def _heading(lines: list[Line], line: Line) -> tuple[int, str, int] | None:
+    """Its level, its title and the line after it. It may be underlined rather than hashed."""
+    number = line.number
+    if line.literal or line.indent > 3:
+        return None
+    if hashed := line.text[:1] == "#" and _HEADING.fullmatch(line.text):
+        return len(hashed[1]), hashed[2], number + 1
+    stands_alone = line.text[:1].isalpha() and not (
+        line.indent or (number and lines[number - 1].text)
+    )
+    if stands_alone and number + 1 < len(lines) and _UNDERLINE.fullmatch(lines[number + 1].text):
+        return 1 if "=" in lines[number + 1].text else 2, line.text, number + 2
+    return None

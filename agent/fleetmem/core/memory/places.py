@@ -26,6 +26,7 @@ NAMED_IN_PROJECT = {
     "tasks": "tasks.md",
     "journal": "journal.md",
 }
+PROJECT_MEMORY = ("memory.md", "tasks.md", "journal.md")
 _NOTE_OF_SCOPE = {"global": MEMORY, "user": PROFILE, "session": SESSION_NOTES}
 _NOTE_OF_KIND = {"lesson": LESSONS, "log": LOG}
 _PROJECT_NOTE_OF_KIND = {

@@ -18,14 +18,14 @@ def erase_secrets(fingerprints: list[str]) -> None:
     """Call it with the sync lock held."""
     erase = erasing.of_fingerprints(fingerprints)
     queue.rewrite(lambda record: erasing.within(record, erase))
-    for folder in (set_aside_root(), host_path("hooks"), host_path("logs")):
-        _erase_in_folder(folder, erase)
+    for folder in (set_aside_root(), host_path("hooks")):
+        erase_in_folder(folder, erase)
     with NoteIndex(index_path()) as index:
         view.reindex(index, afresh=True)
         index.purge()
 
 
-def _erase_in_folder(root: str, erase: Eraser) -> None:
+def erase_in_folder(root: str, erase: Eraser) -> None:
     for folder, _, names in os.walk(root, topdown=False):
         for name in names:
             file = os.path.join(folder, name)

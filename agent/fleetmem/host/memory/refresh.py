@@ -5,11 +5,14 @@ from __future__ import annotations
 from contextlib import closing
 
 from fleetmem.core.index import NoteIndex
+from fleetmem.core.memory import erasing
 from fleetmem.host.collector.collect import Progress
+from fleetmem.host.collector.policy import blocked_secrets
 from fleetmem.host.connection import Connection
 from fleetmem.host.memory import queue, view
+from fleetmem.host.memory.erase import erase_in_folder
 from fleetmem.host.replica.pull import index_path, pull, purge_if_due
-from fleetmem.host.replica.store import ReplicaStore
+from fleetmem.host.replica.store import ReplicaStore, set_aside_root
 
 
 def refresh(connection: Connection, progress: Progress, set_aside: list[str]) -> int:
@@ -20,6 +23,8 @@ def refresh(connection: Connection, progress: Progress, set_aside: list[str]) ->
             pulled = pull(connection, store, index, progress)
         finally:
             set_aside += store.set_aside
+            if store.set_aside:  # an edited copy may be from before a scrub
+                erase_in_folder(set_aside_root(), erasing.of_fingerprints(blocked_secrets()))
         for entry in sent_before_pull:
             queue.drop(entry)
         view.reindex(index, afresh=True)

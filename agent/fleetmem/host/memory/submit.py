@@ -35,8 +35,8 @@ def submit(changes: list[Change]) -> list[Receipt]:
     foreseen = _show_queue()
     if attempt.pushed.wait(PUSH_SECONDS):
         attempt.join(_PULL_SECONDS)
-    else:
-        background.start_sync()  # it has more patience, and goes on to the other addresses
+    if attempt.is_alive() or attempt.met_a_sync:
+        background.start_sync()  # it finishes the work, with more patience
     receipts, was_refused = [], False
     for entry in entries:
         answer = attempt.receipts.get(entry.change.id)
@@ -74,6 +74,7 @@ class _Attempt(threading.Thread):
         self._aggregator, self._own = aggregator, own
         self.pushed = threading.Event()
         self.receipts: dict[str, Receipt] = {}
+        self.met_a_sync = False
         self.obstacle = f"The aggregator did not answer within {PUSH_SECONDS} seconds."
 
     def run(self) -> None:
@@ -82,17 +83,17 @@ class _Attempt(threading.Thread):
                 for entry, receipt in push(connection, self._own):
                     self.receipts[entry.change.id] = receipt
                 self.pushed.set()
-                _pull_unless_syncing(connection)
+                self._pull_unless_syncing(connection)
         except _FAULTS as fault:
             self.obstacle = fault.cause if isinstance(fault, FleetmemError) else f"{fault}."
         finally:
             self.pushed.set()
 
-
-def _pull_unless_syncing(connection: Connection) -> None:
-    sync_lock = files.Lock(host_path("sync.lock"))
-    if sync_lock.acquire(wait=False):
-        try:
-            refresh(connection, lambda doing, done, total: None, set_aside=[])
-        finally:
-            sync_lock.release()
+    def _pull_unless_syncing(self, connection: Connection) -> None:
+        sync_lock = files.Lock(host_path("sync.lock"))
+        self.met_a_sync = not sync_lock.acquire(wait=False)
+        if not self.met_a_sync:
+            try:
+                refresh(connection, lambda doing, done, total: None, set_aside=[])
+            finally:
+                sync_lock.release()

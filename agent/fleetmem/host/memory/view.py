@@ -100,10 +100,10 @@ class View:
         from fleetmem.core.notes import escape, properties
 
         projects = vault_paths.Layout(self._welcome.get("subfolder", "")).projects
-        names = self.names_in(projects)
+        names = list(filter(vault_paths.is_safe, self.names_in(projects)))
         for name in names:
-            memory = _replicated(f"{projects}/{name}/memory.md") or ""
-            if properties.read(memory).get("project_id") == project:
+            texts = (_replicated(f"{projects}/{name}/{n}") for n in places.PROJECT_MEMORY)
+            if properties.read(next(filter(None, texts), "")).get("project_id") == project:
                 return f"{projects}/{name}"
         name = escape.file_name(display_name(project))
         is_taken = name in names or f"{projects}/{name}" in self._folders.values()

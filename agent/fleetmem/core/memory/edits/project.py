@@ -22,7 +22,7 @@ def set_objective(change: Change, path: str, text: str | None, origin: Origin) -
     line = escape.inline(change.fields["text"])
     section = tasks.objective_section(outline)
     if section is None:
-        first = next((s.start - 1 for s in outline.sections if s.level > 1), outline.whole.end)
+        first = next((s.heading for s in outline.sections if s.level > 1), outline.whole.end)
         outline.add_block(first, ["## Objective", line])
     elif old := tasks.objective_lines(outline, section):
         outline.replace(old[0].number, old[-1].number + 1, [line])
@@ -113,7 +113,7 @@ def add_entry(change: Change, path: str, text: str | None, origin: Origin) -> Ed
         lines += ["", f"**{journal.NEXT_STEPS}**", *(f"- {escape.inline(s)}" for s in steps)]
     if origin.session_note:
         lines += ["", escape.link(origin.session_note, "The session")]
-    dated = ((journal.heading_of(s), s.start - 1) for s in outline.sections)
+    dated = ((journal.heading_of(s), s.heading) for s in outline.sections)
     older = (line for date, line in dated if date and date[1] <= at)
     outline.add_block(next(older, outline.whole.end), lines)
     return Edited(outline.text)

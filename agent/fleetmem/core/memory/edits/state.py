@@ -21,7 +21,7 @@ def log(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
     if today:
         outline.add_first(today, [line])
     else:
-        older = (section.start - 1 for day, section in days if day < change.day)
+        older = (section.heading for day, section in days if day < change.day)
         outline.add_block(next(older, outline.whole.end), [f"## {change.day}", line])
     return Edited(outline.text)
 
