@@ -61,6 +61,13 @@ def test_a_file_as_people_save_it_reads_the_same_and_closing_changes_one_charact
     assert after.rstrip() == note.replace("[ ]", "[x]").rstrip()
 
 
+def test_a_file_with_bare_carriage_returns_is_read_but_not_changed():
+    note = CLEAN.replace("\n", "\r")
+    assert read(note) == read(CLEAN)
+    with pytest.raises(Refused, match="bare CR"):
+        applied(note, "objective", text="Sleep.")
+
+
 def test_a_new_objective_replaces_only_the_old_one():
     after = applied(CLEAN, "objective", text="Sleep.").text
     assert after == CLEAN.replace("Back everything up.", "Sleep.")

@@ -10,12 +10,12 @@ from fleetmem.core.memory.versions import line_counts, version_of
 
 def of(before: str, after: str) -> dict[str, Any]:
     """Holds hashes only."""
-    old, new = _counts(before), _counts(after)
+    old, new = line_counts(before), line_counts(after)
     return {
         "before": version_of(before),
         "after": version_of(after),
-        "at_least": {line: new[line] for line in new - old},
-        "at_most": {line: new[line] for line in old - new},
+        "at_least": {version_of(line): new[line] for line in new - old},
+        "at_most": {version_of(line): new[line] for line in old - new},
     }
 
 
@@ -23,10 +23,6 @@ def has_landed(intent: dict[str, Any], text: str) -> bool:
     """Someone may have edited the note since, so the lines that were to change are counted."""
     if version_of(text) in (intent["before"], intent["after"]):
         return bool(version_of(text) == intent["after"])
-    now = _counts(text)
+    now = Counter({version_of(line): count for line, count in line_counts(text).items()})
     has_added = all(now[line] >= count for line, count in intent["at_least"].items())
     return has_added and all(now[line] <= count for line, count in intent["at_most"].items())
-
-
-def _counts(text: str) -> Counter[str]:
-    return Counter({version_of(line): count for line, count in line_counts(text).items()})

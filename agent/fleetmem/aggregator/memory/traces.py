@@ -5,13 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fleetmem.aggregator.memory import previous, seen
+from fleetmem.aggregator.memory.vault_notes import REVIEW
 from fleetmem.aggregator.store import ledger
 from fleetmem.core.memory import items
 from fleetmem.core.memory.item import Item
 from fleetmem.core.memory.outline import Outline
+from fleetmem.core.notes import escape
 
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
+
+_DREAM_JOURNAL = "Meta/dream-journal.md"
+_FORGOTTEN = "(forgotten)"
+_SHORTEST_QUOTE = 12  # fewer characters could be part of anything
 
 
 def erase_item(aggregator: Aggregator, item: Item, at: float) -> None:
@@ -24,13 +30,21 @@ def erase_item(aggregator: Aggregator, item: Item, at: float) -> None:
             aggregator.store.execute(f"DELETE FROM {table} WHERE {column} = ?", item.id)
         aggregator.note_erasure()
     previous.rewrite(aggregator.store, lambda path, text: (path, _without(item, path, text)))
-    tell_packages("forget_item", aggregator, item.id)
+    if len(item.text) < _SHORTEST_QUOTE:
+        return
+
+    def erase(text: str) -> str:
+        return text.replace(escape.inline(item.text), _FORGOTTEN).replace(item.text, _FORGOTTEN)
+
+    tell_packages("erase", aggregator, erase)
+    for path in (_DREAM_JOURNAL, *(path for path, _ in aggregator.vault.walk(REVIEW))):
+        seen.edit_note(aggregator, path, lambda text: text and erase(text))
 
 
 def tell_packages(function: str, aggregator: Aggregator, *arguments: object) -> None:
-    """A package that keeps text of its own has an `erasure.py`, with any of these functions:
+    """A package that keeps text of its own has an `erasure.py`, with either function:
 
-    `erase(aggregator, eraser)`, `forget_item(aggregator, item_id)`, `forget_sessions(aggregator)`
+    `erase(aggregator, eraser)` and `forget_sessions(aggregator)`.
     """
     from fleetmem.aggregator.service import package_modules
 
