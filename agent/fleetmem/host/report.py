@@ -1,18 +1,29 @@
-"""What this host says about itself: kept after each sync, and sent with it."""
+"""What this host says about itself: sent with each sync, and given when it is dialled."""
 
 from __future__ import annotations
 
+import os
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fleetmem import __version__
 from fleetmem.core import files, times
-from fleetmem.core.home import host_path
-from fleetmem.host.collector import outbox
-from fleetmem.host.collector.collect import Problem
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import fleetmem_home, host_path
+from fleetmem.host import settings
+from fleetmem.host.checks import look
+
+if TYPE_CHECKING:
+    from fleetmem.host.collector.collect import Problem
 
 _PROBLEMS_LISTED = 20
+_SHARED = ("attempted_at", "succeeded_at", "error", "problem_count")
+_RECALL_SETTINGS = (
+    *("recall", "inject_profile", "note_pointers"),
+    *("start_budget_tokens", "prompt_budget_tokens"),
+)
 
 
 def last_sync() -> dict[str, Any]:
@@ -20,8 +31,16 @@ def last_sync() -> dict[str, Any]:
     return files.read_record(host_path("last-sync.json"))
 
 
-def record_success(welcome: dict[str, Any], problems: list[Problem]) -> None:
-    _record(problems, succeeded_at=times.now(), error=None, welcome=welcome)
+def record_success(
+    welcome: dict[str, Any], problems: list[Problem], began: float | None = None
+) -> dict[str, Any]:
+    """Returns the report that ends the sync. `began` is when its collection did."""
+    # Each sync names the one before it, which shows when two machines share a key.
+    line = {"before": last_sync().get("name"), "name": os.urandom(8).hex()}
+    success = {"succeeded_at": times.now(), "error": None, "began": began, "name": line["name"]}
+    sync = _record(problems, welcome=welcome, **success)
+    seen = look.observe_all(sync, inventory_probes(sync), afresh=False)
+    return {**seen, **_basics(sync), "line": line}
 
 
 def record_failure(error: Exception, problems: list[Problem]) -> None:
@@ -29,18 +48,46 @@ def record_failure(error: Exception, problems: list[Problem]) -> None:
         _record(problems, error=str(error))
 
 
-def current() -> dict[str, Any]:
+def current(request: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Looks at everything afresh. The aggregator's request names the inventory's `probes`."""
     sync = last_sync()
-    sync.pop("welcome", None)
+    probes = _listed(request.get("probes")) if request else inventory_probes(sync)
+    return {**look.observe_all(sync, probes, afresh=True), **_basics(sync)}
+
+
+def inventory_probes(sync: Mapping[str, Any]) -> Sequence[dict[str, Any]]:
+    """As the aggregator last listed them."""
+    return _listed((sync.get("welcome") or {}).get("probes"))
+
+
+def _listed(probes: object) -> list[dict[str, Any]]:
+    """Without the kinds that only a newer version knows."""
+    given = [p for p in probes if isinstance(p, dict)] if isinstance(probes, list) else []
+    return [probe for probe in given if {"unit", "port", "file"} & set(probe)]
+
+
+def _basics(sync: Mapping[str, Any]) -> dict[str, Any]:
+    program = os.path.join(fleetmem_home(), "bin", "fleetmem")
     return {
         "version": __version__,
+        "program": program if os.path.exists(program) else "fleetmem",
+        "folder": host_path(),
+        "last_sync": {name: sync.get(name) for name in _SHARED},
+        "recall": _recall_settings(),
         "clock": time.time(),
-        "last_sync": sync,
-        "backlog": outbox.backlog()._asdict(),
     }
 
 
-def _record(problems: list[Problem], **fields: object) -> None:
+def _recall_settings() -> dict[str, Any]:
+    """So that the status page can show what an agent would be given here."""
+    try:
+        chosen = settings.load()
+    except FleetmemError:  # the check of the installation says why
+        return {}
+    return {name: getattr(chosen, name) for name in _RECALL_SETTINGS}
+
+
+def _record(problems: list[Problem], **fields: object) -> dict[str, Any]:
     record = {
         **last_sync(),
         **fields,
@@ -49,3 +96,4 @@ def _record(problems: list[Problem], **fields: object) -> None:
         "problems": [problem._asdict() for problem in problems[:_PROBLEMS_LISTED]],
     }
     files.write_record(host_path("last-sync.json"), record, durable=False)
+    return record

@@ -16,6 +16,7 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.session import shorten
 
 MAX_OUTPUT_BYTES = 4 * 2**20
+_CONNECT_SECONDS = 5  # a machine that sleeps never refuses, and should not cost a whole deadline
 _ROLL_OUT = "Run the rollout again for this host."
 
 
@@ -40,11 +41,14 @@ def run(key: paramiko.PKey, host: Host, verb: str, seconds: float, stdin: bytes 
     deadline = time.monotonic() + seconds
     name, port = split_address(host.policy.address or "")
     try:
-        connection = socket.create_connection((name, port or 22), timeout=seconds)
-    except OSError as error:
+        connection = socket.create_connection(
+            (name, port or 22), timeout=min(seconds, _CONNECT_SECONDS)
+        )
+    except (OSError, UnicodeError) as error:
+        why = getattr(error, "strerror", None) or error
         raise Unreachable(
-            f"{host.name} cannot be reached at {host.policy.address}: {error.strerror or error}.",
-            "Check that the machine is up and its sshd is running.",
+            f"{host.name} cannot be reached at {host.policy.address}: {why}.",
+            "Check that the machine is up, and start its sshd: `sudo systemctl start ssh`.",
         ) from None
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # Paramiko's own time-outs are per step, and some steps have none.
@@ -64,7 +68,7 @@ def run(key: paramiko.PKey, host: Host, verb: str, seconds: float, stdin: bytes 
                 "Look at its load, its disks and its sshd.",
             ) from None
         raise Unreachable(
-            f"{host.name} dropped the connection ({error or 'closed'}).", "Check its sshd."
+            f"{host.name} dropped the connection ({str(error) or 'closed'}).", "Check its sshd."
         ) from None
     finally:
         watchdog.cancel()

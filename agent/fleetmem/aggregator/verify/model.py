@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.host.checks.result import Result
+
 AGGREGATOR_ID = 0
 AGGREGATOR_NAME = "aggregator"
 
@@ -27,6 +30,23 @@ class FleetState(StrEnum):
     FAILING = "failing"
     STALE = "stale"  # nothing was wrong, but that was too long ago to count
     UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one run found of a host, or of the aggregator itself."""
+
+    host: Host | None
+    state: HostState
+    results: list[Result]
+
+    @property
+    def id(self) -> int:
+        return self.host.id if self.host else AGGREGATOR_ID
+
+    @property
+    def name(self) -> str:
+        return self.host.name if self.host else AGGREGATOR_NAME
 
 
 @dataclass(frozen=True)

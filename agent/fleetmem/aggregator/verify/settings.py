@@ -110,7 +110,7 @@ class ExtraProbe(Section):
 
 class VerifySettings(Section):
     interval: Annotated[Seconds, Field(ge=1)] = 5 * MINUTE
-    deadline: Annotated[Seconds, Field(ge=1, le=HOUR)] = 20  # for all hosts, dialled at once
+    deadline: Annotated[Seconds, Field(ge=1, le=HOUR)] = 15  # for all hosts, dialled at once
     asleep_grace: Seconds = 7 * DAY  # how long a host that is often asleep may stay away
     probes: tuple[ExtraProbe, ...] = ()  # of things that belong to no host
 

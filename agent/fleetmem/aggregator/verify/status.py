@@ -8,7 +8,7 @@ import time
 from fleetmem import __version__
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.aggregator.verify import reports
+from fleetmem.aggregator.verify import reports, watch
 from fleetmem.aggregator.verify.model import (
     AGGREGATOR_ID,
     AGGREGATOR_NAME,
@@ -34,6 +34,8 @@ def overview(aggregator: Aggregator, marks: int = 48, now: float | None = None) 
     settings = aggregator.settings.verify
     patience = _RUNS_UNTIL_STALE * settings.interval + settings.deadline
     state, summary = _sum_up(own, hosts, patience, now or time.time())
+    if unrecorded := watch.of(aggregator).unrecorded:
+        state, summary = FleetState.FAILING, f"The probes' results cannot be stored. {unrecorded}"
     return Overview(state, summary, own.checked_at, own, hosts)
 
 

@@ -1,1 +1,26 @@
-"""The probes that a host can answer about itself. `contract.py` says what a check is."""
+"""The probes that a host answers about itself. `contract.py` says what a check is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fleetmem.host.checks.contract import Check
+
+CHECKS = (
+    "triggers",
+    "installation",
+    "agents",
+    "firing",
+    "sessions",
+    "backlog",
+    "changes",
+    "replica",
+    "disk",
+    "extras",
+)
+
+
+def load(name: str) -> Check:
+    check: Check = __import__(f"{__name__}.{name}", fromlist=["observe"])
+    return check

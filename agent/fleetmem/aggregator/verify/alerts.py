@@ -1,0 +1,125 @@
+"""Alerts through Apprise. Each waits until every address has taken it, and is sent there once."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+
+from fleetmem.aggregator.logs import log
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import incidents, watch
+from fleetmem.aggregator.verify.model import AGGREGATOR_ID, Finding
+from fleetmem.aggregator.verify.watch import Lasting, Message
+from fleetmem.core import digests
+from fleetmem.core.durations import MINUTE
+from fleetmem.host.checks.result import FAIL
+
+_UNSENT_KEPT = 20
+_LINES_LISTED = 10
+_STOP_SYNCS = ("vault", "store", "disk")
+_delivering = threading.Lock()
+
+
+def announce(aggregator: Aggregator, title: str, body: str) -> None:
+    """For news that no probe carries. It never raises; what cannot be sent now is sent later."""
+    known = watch.of(aggregator)
+    if aggregator.settings.alerts.urls:
+        with known.lock:
+            _queue(known.lasting, Message(title=title, body=body, kind="warning"))
+            known.save()
+        deliver(aggregator)
+
+
+def note(aggregator: Aggregator, findings: Sequence[Finding], now: float) -> None:
+    """Queue one alert for all that broke in this run, and one for all that recovered."""
+    known, chosen = watch.of(aggregator), aggregator.settings.alerts
+    lasting = known.lasting
+    with known.lock:
+        _note_outage(lasting, findings, aggregator.settings.verify.interval, now)
+        broken: list[tuple[str, str]] = []
+        recovered: list[tuple[str, str]] = []
+        for finding in findings if chosen.urls else ():
+            news = _advance(lasting, finding, chosen.after, now)
+            name = finding.name
+            broken += [(name, f"{name}, {r.name}: {r.detail}\n{r.remedy}") for r in news.broken]
+            recovered += [(name, f"{name}, {probe}: well again.") for probe in news.recovered]
+        if recovered:
+            _queue(lasting, _message("Recovered", recovered, "success"))
+        if broken:
+            _queue(lasting, _message("Failing", broken, "failure"))
+        known.save()
+
+
+def deliver(aggregator: Aggregator) -> None:
+    known, urls = watch.of(aggregator), aggregator.settings.alerts.urls
+    with _delivering:
+        if not (waiting := list(known.lasting.unsent)):
+            return
+        faults = [_deliver_to(url, waiting, number) for number, url in enumerate(urls, 1)]
+        marks = set(map(digests.of_value, urls))
+        with known.lock:
+            unsent = [m for m in known.lasting.unsent if not marks <= set(m.delivered_to)]
+            known.lasting.unsent, known.lasting.alert_fault = unsent, " ".join(filter(None, faults))
+            known.save()
+
+
+def try_out(aggregator: Aggregator) -> list[str]:
+    """Send a trial alert to every address, and return what went wrong."""
+    trial = [Message(title="fleetmem: Test", body="Alerts will arrive here.", kind="info")]
+    urls = aggregator.settings.alerts.urls
+    faults = [_deliver_to(url, trial, number) for number, url in enumerate(urls, 1)]
+    return [fault for fault in faults if fault]
+
+
+def _note_outage(
+    lasting: Lasting, findings: Sequence[Finding], interval: float, now: float
+) -> None:
+    """After an outage of ours every host is late, through no fault of its own."""
+    for own in (finding for finding in findings if finding.id == AGGREGATOR_ID):
+        was_down = now - (lasting.last_run_at or now) > 2 * interval + MINUTE
+        if was_down or any(r.state == FAIL and r.name in _STOP_SYNCS for r in own.results):
+            lasting.outage_at = now
+        lasting.last_run_at = now
+
+
+def _advance(lasting: Lasting, finding: Finding, after: float, now: float) -> incidents.News:
+    before, announced = (
+        lasting.failing_since.get(finding.id, {}),
+        lasting.announced.get(finding.id, []),
+    )
+    since = {r.name: min(before.get(r.name, now), now) for r in finding.results if r.state == FAIL}
+    news = incidents.news_of(finding, announced, since, after, lasting.outage_at, now)
+    lasting.failing_since[finding.id] = since
+    still_open = [name for name in announced if name not in news.recovered]
+    lasting.announced[finding.id] = still_open + [result.name for result in news.broken]
+    return news
+
+
+def _message(what: str, entries: list[tuple[str, str]], kind: str) -> Message:
+    hosts = list(dict.fromkeys(host for host, _ in entries))
+    lines = [line for _, line in entries[:_LINES_LISTED]]
+    if len(entries) > _LINES_LISTED:
+        lines.append(f"And {len(entries) - _LINES_LISTED} more: run `fleetmem verify`.")
+    who = ", ".join(hosts) if len(hosts) <= 3 else f"{len(hosts)} hosts"
+    return Message(title=f"fleetmem: {what}: {who}", body="\n\n".join(lines), kind=kind)
+
+
+def _queue(lasting: Lasting, message: Message) -> None:
+    lasting.unsent = [*lasting.unsent, message][-_UNSENT_KEPT:]
+
+
+def _deliver_to(url: str, messages: list[Message], number: int) -> str:
+    """In order, up to the first failure. The URL is a secret, so a fault names it by its number."""
+    import apprise
+
+    mark, sender = digests.of_value(url), apprise.Apprise()
+    which = f"Alert address {number} ({url.partition(':')[0]}://)"
+    if not sender.add(url):
+        return f"{which} is not one that Apprise can use."
+    for message in (m for m in messages if mark not in m.delivered_to):
+        kind, text = apprise.NotifyType(message.kind), apprise.NotifyFormat.TEXT
+        if not sender.notify(message.body, message.title, notify_type=kind, body_format=text):
+            log.warning("An alert was not delivered", address=number)
+            return f"{which} did not take an alert."
+        message.delivered_to.append(mark)
+    return ""

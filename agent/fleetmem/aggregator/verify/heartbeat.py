@@ -1,0 +1,37 @@
+"""Tells an outside service that a night succeeded. Its silence reports a dead aggregator."""
+
+from __future__ import annotations
+
+from fleetmem.aggregator.logs import log
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import watch
+
+_SECONDS = 10
+_ATTEMPTS = 3
+
+
+def ping(aggregator: Aggregator) -> None:
+    """Call it only after a night that really succeeded. A failure shows in the probe `alerts`."""
+    url, fault = aggregator.settings.alerts.heartbeat_url, ""
+    if url is None:
+        return
+    for attempt in range(_ATTEMPTS):
+        if aggregator.stopping.wait(attempt) or not (fault := _fault_of_ping(url)):
+            break
+    if fault:
+        log.warning(fault)
+    known = watch.of(aggregator)
+    known.lasting.heartbeat_fault = fault
+    known.save()
+
+
+def _fault_of_ping(url: str) -> str:
+    """It does not quote the URL, which is a secret."""
+    import httpx
+
+    try:
+        with httpx.stream("GET", url, timeout=_SECONDS, follow_redirects=True) as reply:
+            status = reply.status_code
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        return f"The last heartbeat was not delivered ({type(error).__name__})."
+    return "" if status < 400 else f"The last heartbeat was answered with status {status}."

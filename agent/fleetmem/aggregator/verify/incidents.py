@@ -1,0 +1,50 @@
+"""Decides which faults and recoveries are news. Everything here is pure."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from fleetmem.aggregator.verify.model import Finding, HostState
+from fleetmem.core import times
+from fleetmem.core.durations import MINUTE
+from fleetmem.host.checks.result import FAIL, SKIPPED, Result
+
+# These fail some time after almost any other fault, and clear only with the next sync.
+CONSEQUENCES = frozenset({"sync", "backlog", "changes", "freshness"})
+CATCHING_UP_SECONDS = 20 * MINUTE
+
+
+class News(NamedTuple):
+    broken: list[Result]
+    recovered: list[str]
+
+
+def news_of(
+    finding: Finding,
+    announced: Collection[str],
+    failing_since: Mapping[str, float],
+    after: float,
+    outage_at: float,
+    now: float,
+) -> News:
+    """`after` is how long a fault must last. `outage_at` is when the aggregator was last unable."""
+    states = {result.name: result.state for result in finding.results}
+    failing = [result for result in finding.results if result.state == FAIL]
+    is_behind = any(result.name in CONSEQUENCES for result in failing)
+    cleared = [name for name in announced if states.get(name) not in (FAIL, SKIPPED)]
+    is_explained = bool(announced) or now - outage_at < CATCHING_UP_SECONDS
+    broken = [
+        result
+        for result in failing
+        if result.name not in announced
+        and now - failing_since[result.name] >= after
+        and not (result.name in CONSEQUENCES and is_explained)
+    ]
+    return News([] if _is_being_set_up(finding, now) else broken, [] if is_behind else cleared)
+
+
+def _is_being_set_up(finding: Finding, now: float) -> bool:
+    if finding.host is None or finding.state is not HostState.NEVER_SEEN:
+        return False
+    return now - times.to_seconds(finding.host.enrolled_at) < CATCHING_UP_SECONDS

@@ -1,0 +1,34 @@
+"""Probes of the aggregator itself. To add one, write an `OwnProbe` module and list it here."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify.own_probes import (
+    backup,
+    conflicts,
+    delivery,
+    disk,
+    listener,
+    store,
+    vault,
+)
+from fleetmem.host.checks.result import Result
+
+
+class OwnProbe(Protocol):
+    NAME: str
+
+    def observe(self, aggregator: Aggregator, thorough: bool) -> Any:
+        """Runs in a thread of its own, under the run's deadline. It repairs nothing.
+
+        Unless `thorough`, it may give an earlier answer that was costly. If it raises, the probe
+        fails with that cause and remedy.
+        """
+
+    def judge(self, seen: Any, now: float) -> Result:
+        """Pure: it reads no clock, file or database."""
+
+
+PROBES: tuple[OwnProbe, ...] = (listener, vault, store, disk, conflicts, backup, delivery)

@@ -1,0 +1,32 @@
+"""Runs observations at once. One that hangs, as on a dead mount, is left behind."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+
+def start(task: Callable[..., _T], *arguments: object) -> Future[_T]:
+    """Not in a pool, whose threads would keep the process from ending."""
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(task(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="probe", daemon=True).start()
+    return future
+
+
+def wait_for(futures: Collection[Future[Any]], seconds: float, stopping: threading.Event) -> None:
+    deadline = time.monotonic() + seconds
+    while not stopping.is_set() and (left := deadline - time.monotonic()) > 0:
+        if not wait(futures, min(left, 0.2)).not_done:
+            return

@@ -1,0 +1,100 @@
+"""What agents' own settings say: whether they call us, and when they delete their sessions."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from fleetmem.core.home import host_path
+from fleetmem.host.checks.contract import Context
+from fleetmem.host.checks.look import Look
+from fleetmem.host.checks.result import Result, fail, ok, warn
+from fleetmem.host.checks.seen import Seen
+
+# A machine that is switched off for a holiday would lose sessions before they are collected.
+_SHORT_RETENTION_DAYS = 7
+
+
+def observe(look: Look) -> dict[str, Any]:
+    from fleetmem.host import runtime
+    from fleetmem.host.integrations import wiring
+    from fleetmem.host.integrations.ledger import Ledger
+
+    look.watch(host_path("integrations.json"))
+    for wired in Ledger(host_path()).wired.values():
+        look.watch(*(piece.path for piece in wired.pieces if piece.role in ("hooks", "mcp")))
+    found = []
+    for workspace in (None, *filter(os.path.isdir, wiring.workspaces(host_path()))):
+        statuses = wiring.inspect(None, runtime.program_path(), os.environ, host_path(), workspace)
+        found += [
+            {
+                "agent": status.agent,
+                "workspace": workspace,
+                "installed": status.installed,
+                "hooks": status.hooks,
+                "mcp": status.mcp,
+                "unreadable": status.error,
+                "steps": status.findings.steps,
+                "retention": status.findings.retention and status.findings.retention._asdict(),
+            }
+            for status in statuses
+            if status.installed or workspace is None
+        ]
+    return {"found": found}
+
+
+def judge(seen: Seen, context: Context) -> Iterator[Result]:
+    found = seen.records("found")
+    wired = [agent for agent in found if agent.flag("installed")]
+    with_hooks = [agent for agent in wired if agent.flag("hooks") is not None]
+    hooks = _wiring("hooks", "Hooks", with_hooks, context)
+    steps = [step for agent in with_hooks for step in agent.texts("steps")]
+    if steps and all(agent.flag("hooks") for agent in with_hooks):
+        detail = f"{hooks.detail} A step is left that only you can take."
+        hooks = warn("hooks", detail, "The agents run them.", " ".join(steps))
+    yield hooks
+    yield _wiring("mcp", "MCP entries", wired, context)
+    yield _retention([agent for agent in found if not agent.text("workspace")])
+
+
+def _wiring(part: str, noun: str, wired: list[Seen], context: Context) -> Result:
+    broken = [agent for agent in wired if not agent.flag(part)]
+    if not broken:
+        names = ", ".join(map(_name, wired))
+        return ok(part, f"{noun} are in place for {names}." if wired else "None were installed.")
+    causes = [
+        agent.text("unreadable") or f"{noun} of {_name(agent)} are gone or switched off."
+        for agent in broken
+    ]
+    arguments = ["--agent", broken[0].text("agent", 40)]
+    if broken[0].text("workspace"):
+        arguments += ["--workspace", broken[0].text("workspace")]
+    which = shlex.join(arguments)
+    remedy = f"{context.run(f'install {which}')}, or `uninstall {which}` if that was meant."
+    return fail(part, " ".join(causes), "They stay as they were installed.", remedy)
+
+
+def _retention(found: list[Seen]) -> Result:
+    said, remedies = [], []
+    for agent in found:
+        retention = agent.record("retention")
+        days = retention.number("days")
+        if days is not None:
+            said.append(f"{_name(agent)} deletes its sessions after {days:g} days")
+            remedies += [retention.text("remedy")] * (days < _SHORT_RETENTION_DAYS)
+        elif retention:
+            said.append(f"{_name(agent)} keeps its sessions")
+    if not said:
+        return ok("retention", "No agent here is known to delete its sessions.")
+    detail = f"{'; '.join(said)}. What was collected stays."
+    if remedies:
+        expected = f"At least {_SHORT_RETENTION_DAYS} days, to outlast a gap between syncs."
+        return warn("retention", detail, expected, " ".join(remedies))
+    return ok("retention", detail)
+
+
+def _name(agent: Seen) -> str:
+    workspace = agent.text("workspace")
+    return agent.text("agent", 40) + (f" in {workspace}" if workspace else "")

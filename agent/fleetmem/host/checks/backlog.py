@@ -1,0 +1,35 @@
+"""Whether what was collected leaves the outbox."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from fleetmem.core.durations import spoken
+from fleetmem.host.checks.contract import Context
+from fleetmem.host.checks.look import Look
+from fleetmem.host.checks.result import Result, fail, ok, warn
+from fleetmem.host.checks.seen import Seen
+
+
+def observe(look: Look) -> dict[str, Any]:
+    from fleetmem.host.collector import outbox
+
+    look.watch(outbox.folder())
+    return {**outbox.backlog()._asdict(), "folder": outbox.folder()}
+
+
+def judge(seen: Seen, context: Context) -> Iterator[Result]:
+    batches, refused = seen.count("batches"), seen.count("refused")
+    age = context.now - (seen.time("oldest") or context.now)
+    waiting = f"{batches:,} batch(es) wait in the outbox, the oldest for {spoken(age)}."
+    if batches and age > context.patience:
+        expected = f"None waits longer than {spoken(context.patience)}."
+        yield fail("backlog", waiting, expected, f"{context.run('sync')}; it names the cause.")
+    elif refused:
+        detail = f"The aggregator refused records of {refused:,} batch(es)."
+        folder = seen.text("folder") or "the outbox"
+        remedy = f"They are the .refused files in {folder} {context.where}. Read and delete them."
+        yield warn("backlog", detail, "It takes every record.", remedy)
+    else:
+        yield ok("backlog", waiting if batches else "The outbox is empty.")

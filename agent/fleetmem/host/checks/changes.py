@@ -1,0 +1,37 @@
+"""Whether what agents write to memory reaches the vault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from fleetmem.core.durations import spoken
+from fleetmem.host.checks.contract import Context
+from fleetmem.host.checks.look import Look
+from fleetmem.host.checks.result import Result, fail, ok, warn
+from fleetmem.host.checks.seen import Seen
+
+
+def observe(look: Look) -> dict[str, Any]:
+    from fleetmem.host.memory import queue, standing
+    from fleetmem.host.replica.store import set_aside_root
+
+    look.watch(queue.folder(), set_aside_root())
+    queued = standing.of_queue()
+    return {**queued, "refused": len(queued["refused"]), "set_aside": len(queued["set_aside"])}
+
+
+def judge(seen: Seen, context: Context) -> Iterator[Result]:
+    count, refused, set_aside = map(seen.count, ("waiting", "refused", "set_aside"))
+    age = context.now - (seen.time("oldest_waiting_at") or context.now)
+    waiting = f"{count:,} change(s) to memory wait, the oldest for {spoken(age)}."
+    if count and age > context.patience:
+        expected = f"None waits longer than {spoken(context.patience)}."
+        yield fail("changes", waiting, expected, f"{context.run('sync')}; it names the cause.")
+    elif refused or set_aside:
+        parts = [f"{refused:,} change(s) to memory were refused."] * bool(refused)
+        parts += [f"{set_aside:,} edit(s) of the replica were set aside."] * bool(set_aside)
+        remedy = f"{context.run('status')} to see them."
+        yield warn("changes", " ".join(parts), "Every change reaches the vault.", remedy)
+    else:
+        yield ok("changes", waiting if count else "No change to memory is waiting.")

@@ -1,0 +1,54 @@
+"""Whether the disk that holds our databases is local and has room."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from fleetmem.core import files, mounts
+from fleetmem.core.home import fleetmem_home
+from fleetmem.host.checks.contract import Context
+from fleetmem.host.checks.look import Look
+from fleetmem.host.checks.result import FAIL, WARN, Result, fail, ok
+from fleetmem.host.checks.seen import Seen
+
+MIB = 2**20
+FAIL_BELOW, WARN_BELOW = 50 * MIB, 500 * MIB
+
+
+def observe(look: Look) -> dict[str, Any]:
+    folder = os.path.realpath(fleetmem_home())
+    table = os.fsdecode(files.read_bytes(mounts.MOUNT_TABLE) or b"")
+    free = free_bytes(folder)
+    if free is not None and free < FAIL_BELOW:
+        look.again_next_time()
+    return {"folder": folder, "free": free, "file_system": mounts.file_system_of(folder, table)}
+
+
+def judge(seen: Seen, context: Context) -> Iterator[Result]:
+    folder, kind, free = seen.text("folder"), seen.text("file_system", 20), seen.number("free")
+    if kind in mounts.NETWORK_TYPES:
+        detail = f"{folder} is on a network file system ({kind}), where SQLite gets corrupted."
+        remedy = f"Move FLEETMEM_HOME to a local disk {context.where}, and install again."
+        yield fail("disk", detail, "A local disk.", remedy)
+    elif free is not None:
+        yield judge_room(folder, free, context.where)
+
+
+def free_bytes(folder: str) -> int | None:
+    """None on a file system that does not say, as some that are mounted over FUSE."""
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize if disk.f_blocks else None
+
+
+def judge_room(folder: str, free: float, where: str, wanted: float = WARN_BELOW) -> Result:
+    detail = f"{_size(free)} is free for {folder}."
+    if free >= wanted:
+        return ok("disk", detail)
+    state = FAIL if free < FAIL_BELOW else WARN
+    return Result("disk", state, detail, f"At least {_size(wanted)}.", f"Free some space {where}.")
+
+
+def _size(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / MIB:,.0f} MiB"

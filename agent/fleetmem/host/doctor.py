@@ -1,0 +1,46 @@
+"""This host's own probes, run here and now."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host import enrolment, report
+from fleetmem.host.checks import judging, last_sync
+from fleetmem.host.checks.contract import Context
+from fleetmem.host.checks.result import Result, fail, ok
+from fleetmem.host.checks.seen import Seen
+from fleetmem.host.connection import connect
+
+
+def examine() -> list[Result]:
+    said = report.current()
+    return [*_with_aggregator(said), *judge_locally(said)]
+
+
+def judge_locally(said: dict[str, Any]) -> list[Result]:
+    seen = Seen(said)
+    probes = report.inventory_probes(report.last_sync())
+    context = Context(seen, "here", said["clock"], judging.patience_for(seen), probes)
+    synced_at = seen.record("last_sync").time("succeeded_at")
+    age = None if synced_at is None else context.now - synced_at
+    return [last_sync.judge(age, context), *judging.judge(context)]
+
+
+def _with_aggregator(said: dict[str, Any]) -> list[Result]:
+    """Over the very route that a sync takes, so that the two cannot disagree."""
+    try:
+        with connect(enrolment.load()) as connection:
+            reply, _ = connection.ask("examine", report={**said, "clock": time.time()})
+    except FleetmemError as error:
+        expected = "The aggregator answers with its pinned key, and admits this host's."
+        return [fail("connection", error.cause, expected, error.remedy)]
+    name = Seen(connection.welcome).text("name")
+    theirs = [
+        Result(
+            p.text("name"), p.text("state"), p.text("detail"), p.text("expected"), p.text("remedy")
+        )
+        for p in Seen(reply).records("probes")
+    ]
+    return [ok("connection", f"The aggregator knows this host as {name}."), *theirs]
