@@ -1,0 +1,30 @@
+"""Writes the proposals that a person approves, as a cycle of their own, which can be undone."""
+
+from __future__ import annotations
+
+from fleetmem.aggregator.dream import cycle, journal, review, status
+from fleetmem.aggregator.dream.planning import Plan, Verdict
+from fleetmem.aggregator.dream.settling import Settler
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.core import times
+from fleetmem.core.errors import FleetmemError
+
+
+def approve(aggregator: Aggregator, plans: dict[int, Plan]) -> list[str]:
+    """Returns what became of each."""
+    if flagged := [number for number, plan in plans.items() if plan.flag]:
+        raise FleetmemError(
+            f"Proposal {flagged[0]} is about an item that a person wrote, so it is only a flag.",
+            f"Edit the item yourself, then run `fleetmem review reject {flagged[0]}`.",
+        )
+    aggregator.vault.require()
+    number = cycle.begin(aggregator, status.APPROVAL)
+    journal.append(aggregator, [f"- Approved in review: {journal.now()}"], f"Dream Cycle #{number}")
+    settings = aggregator.settings.dream.model_copy(update={"review": False})
+    settler = Settler(aggregator, settings, number)
+    for held, plan in plans.items():
+        settler.settle(plan.session, f"proposal {held}", Verdict([plan]))
+        review.drop(aggregator, held)
+    query = "UPDATE dream_cycles SET finished_at = ? WHERE number = ?"
+    aggregator.store.execute(query, times.now(), number)
+    return settler.tally.lines

@@ -1,0 +1,16 @@
+"""The models that a dream can ask: a module each, behind `contract.Engine`."""
+
+from __future__ import annotations
+
+import importlib
+
+from fleetmem.aggregator.dream.engines.contract import Engine
+from fleetmem.aggregator.dream.settings import DreamSettings
+from fleetmem.aggregator.service import Aggregator
+
+
+def create(aggregator: Aggregator, settings: DreamSettings) -> Engine:
+    """Imported only now, so that an aggregator without a model never loads httpx."""
+    module = importlib.import_module(f"{__name__}.{settings.chosen_engine}")
+    engine: Engine = module.Engine(aggregator, settings)
+    return engine

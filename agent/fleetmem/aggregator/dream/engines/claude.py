@@ -1,0 +1,112 @@
+"""The `claude` program with its tools off: here, or on the host that is opted in."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from fleetmem.aggregator.dream.engines import contract
+from fleetmem.aggregator.dream.engines.contract import Question, Reply, Unavailable, count_in
+from fleetmem.aggregator.dream.settings import DreamSettings
+from fleetmem.aggregator.hosts import dial
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.core.errors import FleetmemError
+from fleetmem.host import model
+
+_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_DIAL_SECONDS = 30
+
+
+class Engine:
+    context_tokens = 32_000
+    warning = ""
+
+    def __init__(self, aggregator: Aggregator, settings: DreamSettings) -> None:
+        self.model = settings.model or "sonnet"
+        self._aggregator = aggregator
+        self._host = None if settings.program else _opted_in(aggregator, settings.host)
+        self._program = "" if self._host else model.find(settings.program or model.CLAUDE)
+
+    def ask(self, question: Question) -> Reply:
+        system, prompt, schema, _, seconds, usd = question
+        call = model.Call(system, prompt, schema, self.model, seconds, usd)
+        stopping = self._aggregator.stopping
+        if host := self._host:
+            ran = contract.unless_stopped(
+                lambda: self._on_host(host, call), stopping, seconds + 2 * _DIAL_SECONDS
+            )
+        else:
+            ran = model.run_claude(self._program, call, stopping.is_set)
+        if ran.code is None:
+            raise contract.Stopped if stopping.is_set() else contract.timed_out(seconds)
+        return reply_of(ran)
+
+    def _on_host(self, host: Host, call: model.Call) -> model.Ran:
+        request, seconds = json.dumps(call._asdict()).encode(), call.seconds + _DIAL_SECONDS
+        try:
+            answer = json.loads(dial.run(self._aggregator.key, host, "model", seconds, request))
+            if "cause" in answer:
+                raise Unavailable(f"On {host.name}: {answer['cause']}", str(answer["remedy"]))
+            return model.Ran(answer["code"], str(answer["out"]), str(answer["err"]))
+        except (ValueError, LookupError, TypeError):
+            raise Unavailable(
+                f"{host.name} did not answer the model call in a form that is known here.",
+                "Run the rollout again for this host.",
+            ) from None
+
+
+def reply_of(ran: model.Ran) -> Reply:
+    """Its `subtype` says "success" even when it is logged out, so that is not looked at."""
+    result = _result(ran.out)
+    if result is None:
+        said = contract.excerpt(ran.err or ran.out) or "nothing"
+        raise Unavailable(
+            f"claude exited {ran.code} without a result, saying: {said}",
+            "Run `claude` by hand as that user, to log in or to update it.",
+        )
+    failed = result.get("is_error") or ran.code
+    structured, cost = result.get("structured_output"), result.get("total_cost_usd")
+    said = str(result.get("result") or result.get("errors") or result.get("subtype"))
+    return Reply(
+        json.dumps(structured) if structured else str(result.get("result") or ""),
+        count_in(result.get("usage"), *_INPUT),
+        count_in(result.get("usage"), "output_tokens"),
+        cost if isinstance(cost, int | float) else None,
+        is_cut_off=result.get("stop_reason") == "max_tokens",
+        error=f"claude failed: {contract.excerpt(said)}" if failed else "",
+    )
+
+
+def _result(out: str) -> dict[str, Any] | None:
+    """With `verbose` in the user's settings, it is the last of a list of messages."""
+    for text in (out, out.strip().rpartition("\n")[2]):
+        try:
+            printed = json.loads(text)
+        except (ValueError, RecursionError):
+            continue
+        result = printed[-1] if printed and isinstance(printed, list) else printed
+        if isinstance(result, dict) and result.keys() & {"result", "is_error", "structured_output"}:
+            return result
+    return None
+
+
+def _opted_in(aggregator: Aggregator, name: str | None) -> Host | None:
+    hosts = [host for host in aggregator.hosts.enrolled() if host.policy.runs_model]
+    if name:
+        hosts = [host for host in hosts if host.name.lower() == name.lower()]
+        if not hosts:
+            raise FleetmemError(
+                f"The host {name} is not opted in to run the model.",
+                "Set runs_model for it in the inventory, and run the rollout.",
+            )
+    if len(hosts) > 1:
+        raise FleetmemError(
+            f"{len(hosts)} hosts are opted in to run the model.", "Name one in dream.host."
+        )
+    if hosts and not hosts[0].policy.address:
+        raise FleetmemError(
+            f"{hosts[0].name} is to run the model, but has no address to be reached at.",
+            "Give it one with the rollout, or with `fleetmem hosts set`.",
+        )
+    return hosts[0] if hosts else None

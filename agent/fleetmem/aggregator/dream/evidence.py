@@ -1,0 +1,164 @@
+"""Holds a proposal against the replay. A real quote is not enough: small models invent with one."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from fleetmem.aggregator.dream import mistakes, trust, words
+from fleetmem.aggregator.dream.answer import Proposal
+from fleetmem.aggregator.dream.mistakes import Mistake
+from fleetmem.aggregator.dream.replay import Step
+from fleetmem.core.session import shorten
+
+MOST_CHARS = 400
+_LEAST_SUPPORT = 0.5  # the share of a text's weight that its evidence must have too
+_SHOWN_CHARS = 120
+_STANDING = re.compile(
+    r"\b(?:always|never|must|should|do not|don['’]t|from now on|make sure|be sure|prefers?|wants?"
+    r"|agents? (?:are|is|needs?|ha(?:s|ve)) to)\b|^(?:use|run|avoid|keep|prefer|disable|trust)\b",
+    re.I,
+)
+_PASSING = re.compile(
+    r"\?$|^(?:please|can|could|i|i['’]\w+|let['’]?s|let me|done|ok|sure|thanks?|add|change|check"
+    r"|create|delete|explain|find|fix|list|make|move|remove|rename|restart|set|show|tell|update"
+    r"|write)\b|^(?:the )?(?:user|agent) (?:asked|requested|ran|replied|said)\b",
+    re.I,
+)
+
+
+class Rejected(Exception):
+    """Its reason never quotes the proposal, since agents can read the journal."""
+
+
+class Invented(Rejected):
+    """The replay has nothing of the kind."""
+
+
+class Grounds(NamedTuple):
+    shown: str  # for the journal
+    at: str | None
+    mistake: Mistake | None = None
+
+
+class Evidence:
+    """Each check returns the proposal's grounds, or raises `Rejected`."""
+
+    def __init__(self, piece: list[Step], about: str) -> None:
+        self._piece, self._about = piece, about
+        self._sources = trust.Sources(piece, about)
+
+    def of_fact(self, fact: Proposal) -> Grounds:
+        cited = self._cited(fact)
+        source = self._source_of(fact.quote, cited)
+        self._require_support(fact.text, [source, *cited])
+        if _PASSING.search(fact.text):
+            raise Rejected("it is a request or a remark, not a lasting fact")
+        is_personal = fact.scope == "user" or fact.category == "user_preference"
+        if is_personal or _STANDING.search(fact.text):
+            own = trust.own_words(source.text) if source.role == "user" else ""
+            said = words.weights(f"{own} {self._about} user prefers wants")
+            is_theirs = words.share_in(words.weights(fact.text), said) >= _LEAST_SUPPORT
+            if not (is_theirs and words.is_quoted_from(fact.quote, own)):
+                raise Rejected("a rule or a preference must come from the user's own words")
+        return self._quoted(fact, source)
+
+    def of_retirement(self, retirement: Proposal, item_text: str) -> Grounds:
+        source = self._source_of(retirement.quote, self._cited(retirement))
+        if not words.telling(item_text) & words.telling(source.text):
+            raise Invented("its evidence is not about that item")
+        if words.is_quoted_from(item_text, source.text) and source.role != "user":
+            raise Rejected("its evidence repeats the item")
+        return self._quoted(retirement, source)
+
+    def of_lesson(self, lesson: Proposal) -> Grounds:
+        mistake = self._mistake(self._cited(lesson))
+        if lesson.quote and not words.is_quoted_from(lesson.quote, self._sources.everything):
+            raise Invented("its quote is not in the replay")
+        self._require_fit(lesson.text)
+        if not mistake.is_subject_of(lesson.text):
+            raise Invented("it is not about the mistake that it cites")
+        if self._names_other_command(lesson.text):
+            raise Invented("it names a command that was never run")
+        if self._sources.is_rule_foreign(lesson.text):
+            raise Rejected("what it says to do comes from an error or from pasted text")
+        wrong, right = (f"“{shorten(step.text, _SHOWN_CHARS)}”" for step in mistake)
+        if mistake.right.role == "user":
+            own = shorten(trust.own_words(mistake.right.text), _SHOWN_CHARS)
+            shown = f"in step {mistake.right.number} the user said “{own}”"
+        else:
+            shown = f"step {mistake.wrong.number}, {wrong}, failed; "
+            shown += f"step {mistake.right.number}, {right}, worked"
+        return Grounds(shown, mistake.right.at, mistake)
+
+    def check_summary(self, summary: str, so_far: str) -> None:
+        known = words.weights(f"{self._sources.everything}\n{so_far}")
+        if words.share_in(words.weights(summary), known) < _LEAST_SUPPORT / 2:
+            raise Rejected("it is not about this session")
+        if objection := self._sources.objection(summary):
+            raise Rejected(objection)
+
+    def _cited(self, proposal: Proposal) -> list[Step]:
+        cited = [step for step in self._piece if step.number in proposal.evidence]
+        if not proposal.evidence:
+            raise Invented("it cites no evidence")
+        if len(cited) < len(proposal.evidence):
+            raise Invented("it cites a step that is not in the replay")
+        if not any(step.is_new for step in cited):
+            raise Rejected("its evidence was read before")
+        return cited
+
+    def _source_of(self, quote: str, cited: list[Step]) -> Step:
+        """The step that is quoted. A model may be one off in its numbers."""
+        if len(quote) < 6 or not words.is_quoted_from(
+            quote, "\n".join(s.line for s in self._piece)
+        ):
+            raise Invented("its quote is not in the replay")
+        for step in (*cited, *self._piece):
+            said = step._replace(text=trust.typed(step.text)) if step.role == "user" else step
+            is_reliable = step.role in ("user", "agent", "command", "edit") and not step.failed
+            if is_reliable and words.is_quoted_from(quote, said.line):
+                return step
+        raise Rejected("it rests on an error, a tool's output or pasted text")
+
+    def _require_support(self, text: str, cited: list[Step]) -> None:
+        said = [trust.typed(step.text) if step.role == "user" else step.text for step in cited]
+        known = words.weights("\n".join([self._about, "user prefers", *said]))
+        if words.share_in(words.weights(text), known) < _LEAST_SUPPORT:
+            raise Invented("its evidence does not say that")
+        self._require_fit(text)
+
+    def _require_fit(self, text: str) -> None:
+        if self._sources.unknown_detail(text):
+            raise Invented("it has a number, name or path that is not in the replay")
+        if len(words.weights(text)) < 2 or len(text) > MOST_CHARS:
+            raise Rejected("it is not one sentence that stands alone")
+        if objection := self._sources.objection(text):
+            raise Rejected(objection)
+
+    def _mistake(self, cited: list[Step]) -> Mistake:
+        reasons = []
+        for failed in filter(mistakes.is_failure, cited):
+            for step in cited:
+                if step.number > failed.number and step.role == "command" and not step.failed:
+                    reasons.append(mistakes.why_no_fix(self._piece, failed, step))
+                    if reasons[-1] is None:
+                        return Mistake(failed, step)
+        for step in cited:
+            if found := mistakes.correction(self._piece, step):
+                return found
+        first_prompt = next((step for step in self._piece if step.role == "user"), None)
+        if any(step.failed or (step.role == "user" and step != first_prompt) for step in cited):
+            raise Rejected(next(filter(None, reasons), "it cites no mistake that was corrected"))
+        raise Invented("nothing went wrong in the steps that it cites")
+
+    def _names_other_command(self, text: str) -> bool:
+        spans = (span for span in re.findall(r"`([^`]+)`", text) if " " in span)
+        heads = " ".join(step.error[:200] for step in self._piece)
+        known = f"{self._sources.trusted}\n{heads}".lower()
+        return any(mistakes.program(span) not in known for span in spans)
+
+    def _quoted(self, proposal: Proposal, source: Step) -> Grounds:
+        return Grounds(
+            f"step {source.number}, “{shorten(proposal.quote, _SHOWN_CHARS)}”", source.at
+        )

@@ -1,0 +1,128 @@
+"""Proposes without a model, and only where the words leave no doubt. The gate still decides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from fleetmem.aggregator.dream import mistakes, trust, words
+from fleetmem.aggregator.dream.answer import Answer, Proposal
+from fleetmem.aggregator.dream.replay import Step
+
+_LOOKAHEAD = 4  # commands
+_MOST_COMMAND_CHARS = 140
+_MOST_CHANGED_WORDS = 6
+# Failures that will happen again. The reason is in our words, since an error's are untrusted.
+_REASONS = {
+    r"externally.managed": "the system's Python is externally managed",
+    r"command not found|: not found|not recognized as|is not a \S+ command|unknown command": (
+        "that command is not there"
+    ),
+    r"(?:unknown|unrecognized|invalid|illegal|unexpected) (?:shorthand )?(?:option|flag|argument)"
+    r"|no such option|flag provided but not defined": "it does not take that option",
+    r"permission denied|not permitted|are you root|must be (?:run as )?root|access denied|eacces"
+    r"|authentication (?:is )?required|superuser": "permission is denied",
+    r"unit \S+ (?:not found|could not be found|not loaded)": "there is no such unit",
+    r"unable to locate package|no match for argument|no matching distribution|no installation "
+    r"candidate": "there is no such package",
+    r"no module named|missing script|no rule to make target": "it does not find what it is to run",
+    r"subsystem request failed|sftp-server": "the other machine has no SFTP server",
+    r"port \d+: connection refused": "nothing listens on that port",
+    r"deprecated|no longer supported|has been removed": "that form is no longer supported",
+}
+_TOPICS = {
+    "Containers": "docker docker-compose podman podman-compose kubectl helm",
+    "Git": "git gh",
+    "Packages": "apt apt-get dnf yum apk pacman brew pip pip3 npm pnpm yarn cargo",
+    "Remote machines": "ssh scp rsync sftp",
+    "Services": "systemctl service",
+}
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)|$)", re.M)
+_REMEMBER = re.compile(
+    r"(?:please )?(?:remember|keep in mind|for the record)(?: that|[:,]) (.+)", re.I
+)
+_OBJECTION = re.compile(r"(?:no|nope|wrong|stop)\b[\s,.!:;—–-]+", re.I)
+_RULE = re.compile(
+    r"(?:please )?((?:always|never) (?!mind).+)|from now on,? (.+)"
+    r"|((?:we )?use \S+(?: \S+){0,3}?,? (?:not|instead of|rather than|never) .+)",
+    re.I,
+)
+_ONLY_NOW = re.compile(r"\?|\b(?:it|this|that|these|those|them|for now|today|this time)\b", re.I)
+
+
+def propose(piece: list[Step]) -> Answer:
+    proposals: list[Proposal] = []
+    for position, step in enumerate(piece):
+        if mistakes.is_failure(step):
+            proposals += _from_fix(piece, position)
+        elif step.role == "user" and step.is_new:
+            proposals += _from_words(piece, step)
+    return Answer("", proposals)
+
+
+def _from_fix(piece: list[Step], position: int) -> Iterator[Proposal]:
+    failed = piece[position]
+    reason = next(
+        (why for cue, why in _REASONS.items() if re.search(cue, failed.error, re.I)), None
+    )
+    if not reason or not _is_plain(failed.text) or mistakes.passes_later(piece, failed):
+        return
+    following = [s for s in piece[position + 1 : position + 5 * _LOOKAHEAD] if s.role == "command"]
+    for worked in following[:_LOOKAHEAD]:
+        wrong, right = _without_shared_start(failed.text, worked.text)
+        if worked.failed or not _is_plain(worked.text) or not _is_variant(wrong, right):
+            continue
+        if worked.is_new and not mistakes.why_no_fix(piece, failed, worked):
+            name = mistakes.program(wrong)
+            topics = (topic for topic, names in _TOPICS.items() if name in names.split())
+            yield Proposal(
+                "lesson",
+                f"Use `{right}` instead of `{wrong}`, which fails because {reason}.",
+                (failed.number, worked.number),
+                topic=next(topics, "Shell and scripting"),
+            )
+        return
+
+
+def _from_words(piece: list[Step], prompt: Step) -> Iterator[Proposal]:
+    own = trust.own_words(prompt.text)
+    objects = bool(_OBJECTION.match(own) and mistakes.correction(piece, prompt))
+    for sentence in _SENTENCE.findall(_OBJECTION.sub("", own, 1) if objects else own):
+        fact, rule = _REMEMBER.fullmatch(sentence), _RULE.fullmatch(sentence)
+        said = next(filter(None, found.groups())) if (found := fact or rule) else ""
+        if len(words.telling(said)) < 2 or _ONLY_NOW.search(said):
+            continue
+        text = (said[0].upper() + said[1:] if said.split()[0].isalpha() else said).rstrip(".!")
+        if fact:
+            yield Proposal("fact", f"{text}.", (prompt.number,), said, scope="project")
+        elif objects:
+            lesson = f"{text}: the user corrected an agent on this."
+            yield Proposal("lesson", lesson, (prompt.number,), topic="Corrections")
+        elif sentence.lower().startswith("from now on"):
+            yield Proposal(
+                "fact", f"{text}.", (prompt.number,), said, (), "project", "user_preference"
+            )
+
+
+def _is_plain(command: str) -> bool:
+    """One short line that does something. A script or a look round is particular to its day."""
+    is_short = len(command) <= 2 * _MOST_COMMAND_CHARS and not re.search(r"[\n`]|<<|/tmp/", command)
+    return is_short and not mistakes.only_looks(command)
+
+
+def _without_shared_start(first: str, second: str) -> tuple[str, str]:
+    first, second = mistakes.bare(first), mistakes.bare(second)
+    entering = re.match(r"cd \S+ *(?:&&|;) *", first)
+    if entering and second.startswith(entering[0]):
+        return first[entering.end() :], second[entering.end() :]
+    return first, second
+
+
+def _is_variant(wrong: str, right: str) -> bool:
+    """The same command with a small change, not the next thing that the agent went on to."""
+    if max(len(wrong), len(right)) > _MOST_COMMAND_CHARS:
+        return False
+    before, after = (set(re.findall(r"[^\W\d_]+|\d+", each)) for each in (wrong, right))
+    changed = set(wrong.split()) ^ set(right.split())
+    is_alike = len(before & after) * 2 >= len(before) and len(before & after) * 3 >= len(after)
+    return is_alike and 0 < len(changed) <= _MOST_CHANGED_WORDS

@@ -1,0 +1,93 @@
+"""`Meta/dream-journal.md`. Lines are added as things happen, so a crash leaves them there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from fleetmem.aggregator.dream.planning import Plan
+from fleetmem.aggregator.memory.keeper import Keeper
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.store import ledger
+from fleetmem.aggregator.vault import subjects
+from fleetmem.core import times
+from fleetmem.core.memory.erasing import Eraser
+from fleetmem.core.memory.outline import Outline
+from fleetmem.core.notes import escape
+
+PATH = "Meta/dream-journal.md"
+_CYCLE = re.compile(r"^#+ *Dream Cycle *#(\d{1,9})", re.I | re.M)
+# A comment, which Obsidian hides: the line goes when one of these sessions is forgotten.
+_TAG = re.compile(r" %%of ([0-9a-f ]+)%%")
+_CHANGE = re.compile(r"^  - .*(?= %%of )", re.M)
+_MARK_CHARS = 10
+
+
+def last_number(aggregator: Aggregator) -> int:
+    """The journal may be older than the store, or kept by hand before."""
+    return max(map(int, _CYCLE.findall(aggregator.vault.read(PATH) or "")), default=0)
+
+
+def append(aggregator: Aggregator, lines: list[str], heading: str = "") -> None:
+    def edit(text: str | None) -> str:
+        outline = Outline(text or "# Dream journal\n")
+        end = outline.whole.end
+        if heading:
+            outline.add_block(end, [f"## {heading}", *lines])
+        else:
+            outline.replace(end, end, lines)
+        return outline.text
+
+    Keeper(aggregator).edit_note(PATH, edit)
+
+
+def now() -> str:
+    return f"{times.now()[:16].replace('T', ' ')} UTC"
+
+
+def link(aggregator: Aggregator, identity: str) -> str:
+    session = aggregator.archive.get(identity)
+    path = aggregator.notes.path_of(subjects.session(identity))
+    label = f"{', '.join(session.hosts)}, {session.agent}" if session else "a session"
+    return escape.link(path, label) if path else escape.inline(label)
+
+
+def tagged(line: str, sessions: Iterable[str]) -> str:
+    marks = sorted({ledger.mark_of(identity)[:_MARK_CHARS] for identity in sessions})
+    return f"{line} %%of {' '.join(marks)}%%"
+
+
+def without_forgotten(text: str, forgotten: Iterable[str]) -> str:
+    """`forgotten` holds the ledger's marks of sessions."""
+    marks = {mark[:_MARK_CHARS] for mark in forgotten}
+    lines = re.findall(r".*\n|.+", text)
+    return "".join(ln for ln in lines if marks.isdisjoint(" ".join(_TAG.findall(ln)).split()))
+
+
+def erased(text: str, eraser: Eraser) -> str:
+    """A change goes with its evidence, which says the same in other words."""
+
+    def erase(line: re.Match[str]) -> str:
+        plain = escape.unescape(line[0])
+        return line[0] if eraser(plain) == plain else "  - (erased)"
+
+    return _CHANGE.sub(erase, text)
+
+
+def described(plan: Plan, item_id: str | None = None) -> str:
+    """One line of plain text. `item_id` is that of the new item, once it is written."""
+    old = "; ".join(f"{name} “{text}”" for name, text in plan.removes.items())
+    new = f"{item_id} “{plan.text}”" if item_id else f"“{plan.text}”"
+    if plan.flag:
+        what = f"flag {old}, which a person wrote, " + (
+            f"for {new}" if plan.text else "as outdated"
+        )
+    elif plan.confirms:
+        what = f"known already as {plan.confirms}" + (f"; retire {old}" if old else "")
+    elif not plan.text:
+        what = f"retire {old}"
+    elif old:
+        what = f"replace {old} with {new}"
+    else:
+        what = f"new {plan.kind} {new}"
+    return f"{what[0].upper()}{what[1:]}. Evidence: {plan.evidence}."

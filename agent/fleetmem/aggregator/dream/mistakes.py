@@ -1,0 +1,110 @@
+"""What counts as a mistake that was made and then corrected."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from fleetmem.aggregator.dream import trust, words
+from fleetmem.aggregator.dream.replay import Step
+
+_MOST_COMMANDS_BETWEEN = 10
+_WRAPPERS = ("sudo", "doas", "env", "time", "nice", "nohup", "exec", "command", "timeout")
+_LOOKING = re.compile(
+    r"cat|ls|head|tail|less|grep|rg|find|fd|stat|file|echo|printf|pwd|which|type|man|test|\[|diff"
+    r"|wc|tree|nl|sed|awk|cd|true|sleep|ps|pgrep|journalctl|whoami|get-content|get-childitem|dir"
+)
+_ASKS_FOR_HELP = re.compile(r"\s(?:--help|--version|status|logs?)(?:\s|$)")
+_EDITS = re.compile(r"\b(?:sed|perl) -\w*i|\b(?:apply_)?patch\b|\btee\b|\b(?:cat|echo|printf)\b.*>")
+_VERDICT_ON_CODE = re.compile(
+    r"assertion ?(?:error|failed)|\b\d+ (?:tests? )?(?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?[: ]"
+    r"\s*\S*test|test result: failed|^E\s+assert",
+    re.I | re.M,
+)
+_CORRECTS = re.compile(
+    r"^\W*(?:no|nope|wrong|stop|wait|actually|not)\b(?! (?:problem|worries|need|rush|thanks?|the))"
+    r"|\b(?:don['’]?t|do not|never|instead|rather than|i (?:said|told you|asked|meant)|wrong"
+    r"|incorrect|mistake|should(?:n['’]?t| not| have)|not what|that['’]?s not|you forgot|revert"
+    r"|undo that)\b|, not\b",
+    re.I,
+)
+
+
+class Mistake(NamedTuple):
+    wrong: Step
+    right: Step  # the command that worked, or the user's correction
+
+    @property
+    def changed(self) -> set[str]:
+        """The words that only one of the two commands has."""
+        return set(self.wrong.text.split()) ^ set(self.right.text.split())
+
+    @property
+    def essence(self) -> list[str]:
+        """The same wherever the mistake is made. Empty for a user's correction."""
+        if self.right.role != "command":
+            return []
+        added = set(self.right.text.split()) - set(self.wrong.text.split())
+        return [program(self.wrong.text), *sorted(self.changed - added), "->", *sorted(added)]
+
+    def is_subject_of(self, text: str) -> bool:
+        if self.right.role != "command":
+            return bool(words.telling(text) & words.telling(trust.own_words(self.right.text)))
+        named = set(re.split(r"[\s`,;]+", text)) & self.changed
+        return bool(named or words.telling(text) & words.telling(" ".join(self.changed)))
+
+
+def program(command: str) -> str:
+    tokens = re.sub(r"^\s*cd \S+ *(?:&&|;)", "", command).split()
+    named = (t for t in tokens if t not in _WRAPPERS and "=" not in t and not re.match(r"[-\d]", t))
+    return next(named, "").rpartition("/")[2].lower()
+
+
+def only_looks(command: str) -> bool:
+    return bool(_LOOKING.fullmatch(program(command)) or _ASKS_FOR_HELP.search(command))
+
+
+def is_failure(step: Step) -> bool:
+    return step.role == "command" and step.failed
+
+
+def correction(piece: list[Step], prompt: Step) -> Mistake | None:
+    """The user objects to something that the agent has just said or done."""
+    acts = [s for s in piece if s.number < prompt.number and s.role not in ("user", "brief")]
+    if prompt.role == "user" and acts and _CORRECTS.search(trust.own_words(prompt.text)):
+        return Mistake(acts[-1], prompt)
+    return None
+
+
+def why_no_fix(piece: list[Step], failed: Step, worked: Step) -> str | None:
+    """None if `worked`, a later command that did not fail, put the failure right."""
+    between = [step for step in piece if failed.number < step.number < worked.number]
+    commands = [step for step in between if step.role == "command"]
+    if any(_is_rerun(step, failed) for step in (*commands, worked)):
+        return "the same command passed later, so nothing was corrected"
+    if any(step.role == "edit" for step in between) or any(_EDITS.search(s.text) for s in commands):
+        return "files were edited before the command worked"
+    if _VERDICT_ON_CODE.search(failed.error):
+        return "a test failed because of the code, not because of the command"
+    if only_looks(worked.text) and not only_looks(failed.text):
+        return "the second command only looked into the failure"
+    is_next = all(step.failed or only_looks(step.text) for step in commands)
+    is_like = bool(words.telling(failed.text) & words.telling(worked.text))
+    repairs = passes_later(piece, failed)
+    if len(commands) > _MOST_COMMANDS_BETWEEN or not (is_next or is_like or repairs):
+        return "the command that worked has nothing to do with the one that failed"
+    return None
+
+
+def passes_later(piece: list[Step], failed: Step) -> bool:
+    return any(step.number > failed.number and _is_rerun(step, failed) for step in piece)
+
+
+def _is_rerun(step: Step, failed: Step) -> bool:
+    return step.role == "command" and not step.failed and bare(step.text) == bare(failed.text)
+
+
+def bare(command: str) -> str:
+    """Without what agents add to wait, or to trim the output."""
+    command = re.sub(r"^sleep \d+ *(?:&&|;) *", "", " ".join(command.split()))
+    return re.sub(r"(?: 2>&1| ?\| ?(?:head|tail)(?: -n)?(?: ?-?\d+)?)+$", "", command)

@@ -1,0 +1,220 @@
+"""Decides what becomes of each proposal, given the replay and what memory already holds."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+
+from fleetmem.aggregator.dream import mistakes, trust, words
+from fleetmem.aggregator.dream.answer import Answer, Proposal
+from fleetmem.aggregator.dream.evidence import MOST_CHARS, Evidence, Grounds, Invented, Rejected
+from fleetmem.aggregator.dream.known import Known
+from fleetmem.aggregator.dream.replay import Step
+from fleetmem.aggregator.memory.keeper import Kept
+from fleetmem.aggregator.sessions.model import Session
+from fleetmem.core import digests
+from fleetmem.core.memory import categories
+from fleetmem.core.memory.items import normalized
+from fleetmem.core.project import display_name
+from fleetmem.core.session import shorten
+
+MOST_REMOVALS_AT_ONCE = 4
+_MOST_PROPOSALS = 12
+_NEAREST = 20
+_TOPIC = re.compile(r"[^\W\d_][\w &/+-]{1,39}")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An item to add, items to retire, or both. With `flag`, it is only put to the user."""
+
+    kind: str  # fact, lesson, merge or retirement
+    session: str  # the identity of the one that was replayed
+    evidence: str
+    text: str = ""
+    fields: dict[str, str | None] = field(default_factory=dict)  # for `Keeper.add`
+    sources: list[str] = field(default_factory=list)  # sessions that the new item rests on
+    removes: dict[str, str] = field(default_factory=dict)  # texts by id
+    marks: list[str] = field(default_factory=list)
+    confirms: str = ""  # the id of an item that says it already
+    flag: bool = False
+    quoted: list[str] = field(default_factory=list)  # other sessions, whose items it names
+
+
+@dataclass
+class Verdict:
+    plans: list[Plan] = field(default_factory=list)
+    rejections: list[tuple[Proposal, Rejected]] = field(default_factory=list)
+    summary: str = ""
+
+    @property
+    def is_invented(self) -> bool:
+        """One slip among sound proposals is no reason to throw the answer away."""
+        return not self.plans and any(isinstance(why, Invented) for _, why in self.rejections)
+
+
+class Planner:
+    def __init__(self, session: Session, piece: list[Step], known: Known, removals_left: int):
+        self._session, self._known, self._removals_left = session, known, removals_left
+        project = display_name(session.project) if session.project else ""
+        self._evidence = Evidence(piece, " ".join([project, *session.hosts, session.date]))
+
+    def judge(self, answer: Answer) -> Verdict:
+        verdict, is_bulk = Verdict(), self._is_bulk(answer.proposals)
+        for proposal in answer.proposals:
+            try:
+                if is_bulk and _removed_by(proposal):
+                    raise Rejected("bulk removal is refused")
+                if len(verdict.plans) >= _MOST_PROPOSALS:
+                    raise Rejected("it is one too many for a single piece of a session")
+                plans = self._plans_for(proposal)
+                self._require_distinct(plans[0], verdict.plans)
+                verdict.plans += plans
+            except Rejected as why:
+                verdict.rejections.append((proposal, why))
+        if answer.summary and not verdict.is_invented:
+            try:
+                self._evidence.check_summary(answer.summary, self._session.summary or "")
+                verdict.summary = shorten(answer.summary, MOST_CHARS)
+            except Rejected as why:
+                verdict.rejections.append((Proposal("summary", answer.summary), why))
+        return verdict
+
+    def _is_bulk(self, proposals: list[Proposal]) -> bool:
+        removed = sum(map(_removed_by, proposals))
+        retired = sum(len(each.items) for each in proposals if each.kind == "retirement")
+        is_most = retired > max(1, len(self._known.items) // 2)
+        return is_most or removed > min(MOST_REMOVALS_AT_ONCE, self._removals_left)
+
+    def _plans_for(self, proposal: Proposal) -> list[Plan]:
+        named = [self._known.items[name] for name in proposal.items if name in self._known.items]
+        if proposal.kind == "fact":
+            return self._fact(proposal, named)
+        if proposal.kind == "lesson":
+            return [self._lesson(proposal, named)]
+        if not named or len(named) < len(proposal.items):
+            raise Invented("it names an item that is not in memory")
+        if proposal.kind == "merge":
+            return [self._merge(proposal, named)]
+        grounds = self._evidence.of_retirement(proposal, named[0].item.text)
+        self._require_newer(grounds, named[0])
+        return [
+            self._removing(Plan("retirement", self._session.identity, grounds.shown), named[:1])
+        ]
+
+    def _fact(self, fact: Proposal, named: list[Kept]) -> list[Plan]:
+        grounds = self._evidence.of_fact(fact)
+        old = [kept for kept in named if normalized(kept.item.text) != normalized(fact.text)]
+        old = [kept for kept in old if words.telling(kept.item.text) & words.telling(fact.text)]
+        scope = old[0].item.scope if old and old[0].item.scope in ("global", "user") else fact.scope
+        has_place = scope != "project" or self._session.project
+        fields = {
+            "scope": scope if has_place else "global",
+            "category": fact.category or categories.guess(fact.text),
+            "project": self._session.project,
+        }
+        plan = self._adding(fact, grounds, fields, apart_from=old)
+        for kept in old:
+            self._require_newer(grounds, kept)
+        removing = self._removing(plan, old)
+        return [plan, removing] if removing.flag else [removing]
+
+    def _lesson(self, lesson: Proposal, named: list[Kept]) -> Plan:
+        grounds = self._evidence.of_lesson(lesson)
+        is_fit = _TOPIC.fullmatch(lesson.topic) and len(lesson.topic.split()) <= 4
+        topic = lesson.topic[0].upper() + lesson.topic[1:] if is_fit else None
+        plan = self._adding(lesson, grounds, {"topic": topic}, apart_from=[])
+        lessons = [kept for kept in self._known.items.values() if kept.item.kind == "lesson"]
+        mistake = grounds.mistake
+        if mistake and not plan.confirms:
+            twins = [kept for kept in named if mistake.is_subject_of(kept.item.text)]
+            twins += (kept for kept in lessons if self._covers(kept, mistake))
+            if twins:
+                return self._confirming(plan, twins[0])
+        return plan
+
+    def _merge(self, merge: Proposal, named: list[Kept]) -> Plan:
+        first, texts = named[0].item, [kept.item.text for kept in named]
+        if len(named) < 2 or {(k.item.kind, k.item.path) for k in named} != {
+            (first.kind, first.path)
+        }:
+            raise Rejected("only items of one note can be merged")
+        merged, together = words.weights(merge.text), words.weights(" ".join(texts))
+        new = {stem for stem, weight in merged.items() if weight == words.RARE} - together.keys()
+        if new or words.share_in(merged, together) < 0.75 or trust.is_hazard(merge.text):
+            raise Invented("it says something that the items do not")
+        for text in texts:
+            own = words.weights(text)
+            keeps_numbers = set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", merge.text))
+            if words.share_in(own, merged) < 0.6 or not keeps_numbers:
+                raise Rejected("it loses something that an item says")
+        if first.scope not in ("global", "user", "project") or len(merge.text) > MOST_CHARS:
+            raise Rejected("these items are not for merging")
+        fields = {"scope": first.scope, "category": first.category, "project": first.owner}
+        # An item that someone stored on purpose must not go when a session is forgotten.
+        is_learned = all(kept.learned for kept in named)
+        sources = [session for kept in named for session in kept.sessions] if is_learned else []
+        plan = Plan(
+            first.kind,
+            self._session.identity,
+            "they say the same",
+            merge.text,
+            fields if first.kind == "fact" else {"topic": first.topic},
+            list(dict.fromkeys(sources)),
+        )
+        return self._removing(plan, named)
+
+    def _adding(
+        self, new: Proposal, grounds: Grounds, fields: dict[str, str | None], apart_from: list[Kept]
+    ) -> Plan:
+        essences = [grounds.mistake.essence] if grounds.mistake and grounds.mistake.essence else []
+        marks = [digests.of_value(each) for each in (*essences, normalized(new.text))]
+        identity = self._session.identity
+        fields = {**fields, "day": (grounds.at or self._session.updated_at or "")[:10] or None}
+        plan = Plan(new.kind, identity, grounds.shown, new.text, fields, [identity], marks=marks)
+        earlier = [item for mark in marks for item in self._known.items_marked(mark)]
+        near = self._known.nearest(new.text)[:_NEAREST]
+        twins = [*earlier, *(item.id for item in near if words.adds_nothing(new.text, item.text))]
+        for twin in twins:
+            if twin in self._known.items and self._known.items[twin] not in apart_from:
+                return self._confirming(plan, self._known.items[twin])
+        if self._known.is_unwanted(new.text) or (earlier and essences) or None in earlier:
+            raise Rejected("a person deleted, corrected or rejected it before")
+        return plan
+
+    def _confirming(self, plan: Plan, twin: Kept) -> Plan:
+        return replace(plan, confirms=twin.item.id, text="")
+
+    def _removing(self, plan: Plan, old: list[Kept]) -> Plan:
+        return replace(
+            plan,
+            removes={kept.item.id: kept.item.text for kept in old},
+            flag=not all(map(self._known.may_change, old)),
+            quoted=[session for kept in old for session in kept.sessions],
+        )
+
+    def _covers(self, lesson: Kept, mistake: mistakes.Mistake) -> bool:
+        """Whether a lesson names the program and what had to change."""
+        wrong, right = (words.weights(step.text) for step in mistake)
+        changed = {stem: (wrong | right)[stem] for stem in wrong.keys() ^ right.keys()}
+        if not mistake.essence or not changed:
+            return False
+        said, program = self._known.weigh(lesson.item.text), words.weights(mistake.essence[0])
+        return min(words.share_in(changed, said), words.share_in(program, said)) >= 0.75
+
+    def _require_newer(self, grounds: Grounds, kept: Kept) -> None:
+        at = grounds.at or self._session.updated_at
+        if self._known.is_newer(kept, self._session.identity, at):
+            raise Rejected(f"the item {kept.item.id} is newer than this session")
+
+    def _require_distinct(self, plan: Plan, earlier: list[Plan]) -> None:
+        for other in earlier:
+            is_same = plan.text and words.adds_nothing(plan.text, other.text)
+            if is_same or set(plan.marks) & set(other.marks) or plan.removes.keys() & other.removes:
+                raise Rejected("it repeats another proposal")
+
+
+def _removed_by(proposal: Proposal) -> int:
+    """By how many items it would shrink or replace memory."""
+    spared = {"lesson": len(proposal.items), "merge": 1}.get(proposal.kind, 0)
+    return max(len(proposal.items) - spared, 0)

@@ -1,0 +1,79 @@
+"""How the nights really went, from stored times and the present moment."""
+
+from __future__ import annotations
+
+import threading
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fleetmem.aggregator.dream import progress, schedule
+
+if TYPE_CHECKING:
+    from fleetmem.aggregator.service import Aggregator
+
+APPROVAL = "review"  # stands for the engine of a cycle that only wrote what a person approved
+RUNNING = threading.Lock()
+_GRACE = timedelta(hours=2)
+_RUN_NOW = "Look at the aggregator's log, then run `fleetmem dream`."
+
+
+class Status(NamedTuple):
+    engine: str  # the one that is configured
+    last_run_at: str | None
+    last_dream_at: str | None  # of the last run that had something to replay
+    cycle: int | None
+    tokens: int
+    cost: float
+    replayed: int
+    pending: int
+    set_aside: list[dict[str, str]]
+    held: int
+    running: bool
+    problem: str  # empty when all is well
+    remedy: str
+
+
+def current(aggregator: Aggregator) -> Status:
+    store, engine = aggregator.store, aggregator.settings.dream.chosen_engine
+    recent = cycles(aggregator, 2)
+    last = next((cycle for cycle in recent if cycle["finished_at"]), {})
+    aside = [
+        {"session": session.id, "topic": session.topic, "error": error}
+        for identity, error in progress.set_aside(store)
+        if (session := aggregator.archive.get(identity))
+    ]
+    return Status(
+        engine,
+        store.value("SELECT max(finished_at) FROM dream_cycles WHERE engine != ?", APPROVAL),
+        store.value("SELECT max(finished_at) FROM dream_cycles WHERE replayed"),
+        last.get("number"),
+        last.get("tokens", 0),
+        last.get("cost", 0),
+        last.get("replayed", 0),
+        progress.Progress(store, engine).count_pending(),
+        aside,
+        store.value("SELECT count(plan) FROM dream_held"),
+        RUNNING.locked(),
+        *_problem(aggregator, recent, last),
+    )
+
+
+def cycles(aggregator: Aggregator, limit: int) -> list[dict[str, Any]]:
+    """Newest first."""
+    query = "SELECT * FROM dream_cycles WHERE engine != ? ORDER BY number DESC LIMIT ?"
+    return [dict(row) for row in aggregator.store.rows(query, APPROVAL, limit)]
+
+
+def _problem(
+    aggregator: Aggregator, recent: list[dict[str, Any]], last: dict[str, Any]
+) -> tuple[str, str]:
+    if recent and not recent[0]["finished_at"] and not RUNNING.locked():
+        return f"Cycle #{recent[0]['number']} was cut short.", _RUN_NOW
+    if last.get("problem"):
+        return f"Cycle #{last['number']}: {last['problem']}", last["remedy"]
+    night, a_while_ago = schedule.load(aggregator.store), datetime.now(UTC) - _GRACE
+    ran_lately = recent and datetime.fromisoformat(recent[0]["started_at"]) > a_while_ago
+    is_late = night and schedule.is_due(aggregator.settings.dream, a_while_ago, night)
+    if night and is_late and not ran_lately:
+        return f"No nightly run has ended since {night.date}.", _RUN_NOW
+    return "", ""

@@ -1,0 +1,1 @@
+"""Eval on the vault itself, where its results can be saved."""

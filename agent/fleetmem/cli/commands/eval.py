@@ -1,0 +1,89 @@
+"""Check that memory still holds and finds what it should, by the probes in Meta/eval-probes.json.
+
+  fleetmem eval            on the aggregator, or on a host's own copy
+  fleetmem eval --save     also add a row to Meta/eval-scorecard.md, and alert on a regression
+  fleetmem eval add "jellyfin port" --expect 8920 --prohibit 8096 --target Meta/memory.md
+
+Exits 1 if any probe fails.
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from fleetmem.cli import aggregator_link, output
+from fleetmem.cli.arguments import add_json_flag
+from fleetmem.core import control, times
+from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import host_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--save", action="store_true", help="add a row to the scorecard")
+    add_json_flag(parser)
+    add = parser.add_subparsers(dest="action").add_parser("add", help="write a probe")
+    add.add_argument("query", metavar="QUERY", help="what should find the note")
+    add.add_argument("--target", metavar="NOTE", help="default: the note that it finds first now")
+    for flag, meaning in (("--expect", "must hold"), ("--prohibit", "must not hold")):
+        tokens = {"nargs": "+", "action": "extend", "default": [], "metavar": "TOKEN"}
+        add.add_argument(flag, help=f"what the note {meaning}", **tokens)  # type: ignore[arg-type]
+    add.add_argument("--id", help="default: made from the query")
+    add.add_argument("--category", default="general")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.action == "add":
+        return _add(arguments)
+    if arguments.save or control.is_aggregator_home():
+        found = aggregator_link.call("evaluation.run", save=arguments.save)
+    else:
+        found = _on_replica()
+    if arguments.json:
+        output.print_json(found)
+    else:
+        for probe in found["probes"]:
+            _show(probe)
+        print(f"{found['summary']}\n{found['regression']}".strip())
+    return 0 if found["ok"] else 1
+
+
+def _add(arguments: argparse.Namespace) -> int:
+    fields = {
+        "id": arguments.id,
+        "category": arguments.category,
+        "query": arguments.query,
+        "target_file": arguments.target,
+        "expected_all": arguments.expect,
+        "prohibited": arguments.prohibit,
+    }
+    probe = aggregator_link.call("evaluation.add", fields=fields)
+    print(f"Added the probe {probe['id']}, on {probe['target_file']}.")
+    _show(probe)
+    return 0
+
+
+def _on_replica() -> dict[str, Any]:
+    from fleetmem.core.evaluation import checks, outcome, scorecard
+    from fleetmem.core.index import NoteIndex
+    from fleetmem.core.redaction import Redactor
+    from fleetmem.host import settings
+    from fleetmem.host.collector.policy import blocked_secrets
+    from fleetmem.host.memory import view
+
+    redactor = Redactor(settings.load().redact_patterns, blocked_secrets())
+    with NoteIndex(host_path("index.db"), readonly=True) as index:
+        if not index.is_built:
+            raise FleetmemError(
+                "This machine has no copy of the memory to check yet.", "Run `fleetmem sync`."
+            )
+        read = view.View(index).read
+        results = checks.run(index, read, redactor)
+    return outcome.of(results, scorecard.row_of(results, read(scorecard.PATH), times.now()))
+
+
+def _show(probe: dict[str, Any]) -> None:
+    rank = f", rank {probe['rank']}" if probe["rank"] else ""
+    print(f"{'pass' if probe['ok'] else 'FAIL'}  {probe['id']} ({probe['category']}{rank})")
+    for fault in probe["faults"]:
+        print(f"      {fault}")

@@ -1,0 +1,1 @@
+"""Probes that show whether memory still holds, and finds, what it should."""
