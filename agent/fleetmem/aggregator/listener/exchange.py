@@ -94,6 +94,11 @@ class Exchange:
             "share": host.policy.vault,
             "folders": host.policy.folders,
             "write_memory": host.policy.write_memory,
+            "probes": [
+                probe.model_dump(exclude_defaults=True)
+                for probe in host.policy.probes
+                if probe.runs_on_host
+            ],
             "vault": str(aggregator.vault.root),
             "vault_name": aggregator.vault.root.name,
             "subfolder": aggregator.vault.layout.subfolder,
