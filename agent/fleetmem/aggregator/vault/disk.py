@@ -123,14 +123,15 @@ class Vault:
         """False if the file no longer holds `before`."""
         self.require()
         file, folder = self._located(path), os.path.dirname(path)
+        temporary = os.path.join(os.path.dirname(file), _TEMPORARY)
         self._unflushed.add(folder)
         if after is None:
             if self.read_bytes(path) != before:
                 return False
             files.remove(file)
+            files.remove(temporary)  # a crash may have left this very note in it
             return True
         self._make_folder(folder)
-        temporary = os.path.join(os.path.dirname(file), _TEMPORARY)
         with files.staged(temporary, after, 0o666):
             if existing := self.stat(path):
                 with suppress(PermissionError):  # some shares have no modes
