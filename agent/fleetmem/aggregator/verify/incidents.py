@@ -12,6 +12,8 @@ from fleetmem.host.checks.result import FAIL, SKIPPED, Result
 
 # These fail some time after almost any other fault, and clear only with the next sync.
 CONSEQUENCES = frozenset({"sync", "backlog", "changes", "freshness"})
+# After an outage of the aggregator, these too catch up by themselves.
+CATCH_UP = CONSEQUENCES | {"nightly", "backup"}
 CATCHING_UP_SECONDS = 20 * MINUTE
 
 
@@ -33,13 +35,15 @@ def news_of(
     failing = [result for result in finding.results if result.state == FAIL]
     is_behind = any(result.name in CONSEQUENCES for result in failing)
     cleared = [name for name in announced if states.get(name) not in (FAIL, SKIPPED)]
-    is_explained = bool(announced) or now - outage_at < CATCHING_UP_SECONDS
+    excused = CONSEQUENCES if announced else frozenset()
+    if 0 <= now - outage_at < CATCHING_UP_SECONDS:
+        excused = CATCH_UP
     broken = [
         result
         for result in failing
         if result.name not in announced
         and now - failing_since[result.name] >= after
-        and not (result.name in CONSEQUENCES and is_explained)
+        and result.name not in excused
     ]
     return News([] if _is_being_set_up(finding, now) else broken, [] if is_behind else cleared)
 

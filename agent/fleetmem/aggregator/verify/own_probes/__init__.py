@@ -10,7 +10,9 @@ from fleetmem.aggregator.verify.own_probes import (
     conflicts,
     delivery,
     disk,
+    evaluation,
     listener,
+    nightly,
     store,
     vault,
 )
@@ -31,4 +33,7 @@ class OwnProbe(Protocol):
         """Pure: it reads no clock, file or database."""
 
 
-PROBES: tuple[OwnProbe, ...] = (listener, vault, store, disk, conflicts, backup, delivery)
+PROBES: tuple[OwnProbe, ...] = (
+    *(listener, vault, store, disk, conflicts),
+    *(nightly, backup, evaluation, delivery),
+)
