@@ -1,0 +1,16 @@
+"""The tool that says how the fleet is doing."""
+
+from __future__ import annotations
+
+from fleetmem.host.fleet_status import describe
+from fleetmem.host.mcp.caller import Caller
+from fleetmem.host.mcp.tool import READS, Tool
+
+
+def fleet_status(caller: Caller) -> str:
+    """Say which hosts are behind or failing, why, and what would mend it. Use it when the memory
+    seems stale."""
+    return describe()
+
+
+TOOLS = [Tool(fleet_status, READS, slow=True)]
