@@ -1,13 +1,73 @@
-"""The web application."""
+"""The routes. A page is a module in `pages` with `respond(aggregator, request)`.
+
+Each is imported when first asked for, so an aggregator that nobody looks at stays small.
+"""
 
 from __future__ import annotations
 
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+
 from starlette.applications import Starlette
-from starlette.responses import PlainTextResponse
-from starlette.routing import Route
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
 
+from fleetmem.aggregator.operations import refusal_for
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.web import access
+from fleetmem.aggregator.web.guard import Guard
+
+PAGES = {
+    "/": "overview",
+    "/hosts/{name}": "host",
+    "/aggregator": "host",
+    "/search": "search",
+    "/notes/{path:path}": "note",
+    "/drawer": "drawer",
+    "/api/status": "api",
+    "/metrics": "metrics",
+}
 
 
-def create_app(aggregator: Aggregator) -> Starlette:
-    return Starlette(routes=[Route("/healthz", lambda request: PlainTextResponse("ok\n"))])
+def create_app(aggregator: Aggregator) -> ASGIApp:
+    routes = [
+        Route("/healthz", _healthy),
+        *(Route(path, _endpoint(aggregator, page)) for path, page in PAGES.items()),
+        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+    ]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _explain})
+    return Guard(app, aggregator.settings.web, access.token(aggregator))
+
+
+async def _healthy(request: Request) -> Response:
+    """Needs neither a thread nor the store, so it answers however busy they are."""
+    return PlainTextResponse("ok\n")
+
+
+def _endpoint(aggregator: Aggregator, page: str) -> Callable[[Request], Response]:
+    def endpoint(request: Request) -> Response:
+        try:
+            module = importlib.import_module(f"{__package__}.pages.{page}")
+            response: Response = module.respond(aggregator, request)
+        except HTTPException:
+            raise
+        except Exception as error:
+            failure = refusal_for(error)
+            raise HTTPException(503, f"{failure['error']} {failure['remedy']}") from None
+        return response
+
+    return endpoint
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    from fleetmem.aggregator.web.rendering import render
+
+    assert isinstance(error, HTTPException)
+    if "text/html" not in request.headers.get("accept", ""):
+        return PlainTextResponse(f"{error.detail}\n".encode(errors="replace"), error.status_code)
+    return render("error.html", error.status_code, error=error)

@@ -32,6 +32,7 @@ def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def run(arguments: argparse.Namespace) -> None:
     from fleetmem.aggregator import server, settings
+    from fleetmem.aggregator.logs import log
     from fleetmem.aggregator.vault import rehearsal
 
     chosen = settings.load(settings_from(arguments))
@@ -39,4 +40,5 @@ def run(arguments: argparse.Namespace) -> None:
         show_plan(rehearsal.rehearse(chosen))
         return
     with server.Server(chosen) as running:
+        log.info("`fleetmem page` prints a link that signs in to the status page")
         running.stopped.wait()

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from fleetmem.aggregator import demo, local_host, server, settings
     from fleetmem.aggregator.vault import rehearsal
+    from fleetmem.aggregator.web import access
 
     flags = serve.settings_from(arguments)
     if arguments.demo:
@@ -53,6 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
             _offer_wiring()
         if arguments.once:
             return 1 if failures else 0
+        print(f"The status page is {access.sign_in_link(running.aggregator)}", flush=True)
         output.notice(f"Syncing every {_SYNC_SECONDS} seconds. Press Ctrl-C to stop.")
         _keep_syncing(running, hosts)
     return 0

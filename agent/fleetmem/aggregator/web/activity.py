@@ -1,0 +1,95 @@
+"""What the archive holds: totals, the latest sessions, and sessions per day."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.sessions.model import Session
+from fleetmem.aggregator.vault import subjects
+
+DAYS = 30
+_MOST_SERIES = 6  # as many as the style sheet has colours
+
+
+class Totals(NamedTuple):
+    sessions: int
+    steps: int
+    projects: int
+    agents: int
+
+
+class Listed(NamedTuple):
+    session: Session
+    path: str | None  # None until its note is written
+    project: str | None  # its name
+
+
+class Day(NamedTuple):
+    date: date
+    counts: list[int]  # in the order of the chart's series
+
+
+class Chart(NamedTuple):
+    series: list[str]
+    days: list[Day]
+
+    @property
+    def total(self) -> int:
+        return sum(sum(day.counts) for day in self.days)
+
+    @property
+    def top(self) -> int:
+        """Even, so that the middle line is a whole number."""
+        highest = max(1, *(sum(day.counts) for day in self.days))
+        return highest + highest % 2
+
+
+def totals(aggregator: Aggregator) -> Totals:
+    query = """SELECT count(*), coalesce(sum(steps), 0), count(DISTINCT nullif(project, '')),
+               count(DISTINCT agent) FROM sessions"""
+    return Totals(*aggregator.store.rows(query)[0])
+
+
+def project_names(aggregator: Aggregator) -> dict[str, str]:
+    """By id, in the order of the names."""
+    folders = aggregator.projects.folders().items()
+    return {project: folder.rpartition("/")[2] for project, folder in folders}
+
+
+def latest(aggregator: Aggregator, limit: int, skip: int = 0) -> list[Listed]:
+    clauses = "WHERE kind != 'subagent' ORDER BY updated_at DESC, identity LIMIT ? OFFSET ?"
+    return listed(aggregator, aggregator.archive.select(clauses, limit, skip))
+
+
+def listed(aggregator: Aggregator, sessions: list[Session]) -> list[Listed]:
+    return [
+        Listed(
+            session,
+            aggregator.notes.path_of(subjects.session(session.identity)),
+            session.project and aggregator.projects.name_of(session.project),
+        )
+        for session in sessions
+    ]
+
+
+def per_day(aggregator: Aggregator, host: Host | None = None) -> Chart:
+    """By the UTC day on which each began: a series a host, or for one host a series an agent."""
+    today = datetime.now(UTC).date()
+    dates = [today - timedelta(days=back) for back in reversed(range(DAYS))]
+    rows = aggregator.store.rows(
+        """SELECT substr(coalesce(started_at, updated_at), 1, 10) AS day, sessions.agent, min(host)
+           FROM sessions JOIN copies USING (identity)
+           WHERE month >= ? AND day BETWEEN ? AND ? AND coalesce(host = ?, 1) GROUP BY identity""",
+        *(f"{dates[0]:%Y-%m}", str(dates[0]), str(today), host and host.id),
+    )
+    begun = [(day, agent if host else aggregator.hosts.by_id(on).name) for day, agent, on in rows]
+    ranked = [name for name, _ in Counter(name for _, name in begun).most_common()]
+    series = sorted(ranked)
+    if len(ranked) > _MOST_SERIES:
+        series = [*sorted(ranked[: _MOST_SERIES - 1]), "others"]
+    counts = Counter((day, name if name in series else "others") for day, name in begun)
+    return Chart(series, [Day(day, [counts[str(day), name] for name in series]) for day in dates])

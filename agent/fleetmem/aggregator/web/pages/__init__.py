@@ -1,0 +1,1 @@
+"""One module a route. Each reads the aggregator, and none changes it."""

@@ -1,0 +1,25 @@
+"""The overview as JSON. It answers 200 whatever the fleet's state: `ok` tells."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from fleetmem import __version__
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import status
+from fleetmem.aggregator.web import activity
+
+
+def respond(aggregator: Aggregator, request: Request) -> Response:
+    fleet = status.overview(aggregator)
+    answer = {
+        "ok": fleet.ok,
+        **asdict(fleet),
+        "version": __version__,
+        "totals": activity.totals(aggregator)._asdict(),
+    }
+    return Response(json.dumps(answer, indent=2) + "\n", media_type="application/json")

@@ -1,0 +1,89 @@
+"""Prometheus gauges, worked out from the store at each scrape."""
+
+from __future__ import annotations
+
+from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
+from prometheus_client.exposition import choose_encoder
+from starlette.requests import Request
+from starlette.responses import Response
+
+from fleetmem import __version__
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import status
+from fleetmem.aggregator.verify.model import HostState, HostStatus
+from fleetmem.aggregator.web import activity
+from fleetmem.core import times
+from fleetmem.host.checks.result import DOWN, FAIL, SKIPPED
+
+HELP = {
+    "info": "The aggregator's version.",
+    "ok": "1 if all is well, by probes that ran recently.",
+    "last_verify_timestamp_seconds": "When the probes last ran.",
+    "sessions": "Sessions in the archive.",
+    "steps": "Steps in all sessions.",
+    "notes_waiting": "Notes that are not written yet.",
+    "host_ok": "1 if the host is ok, idle or asleep.",
+    "host_state": "1 for the state that the host is in.",
+    "host_sessions": "Sessions archived from the host.",
+    "host_backlog_batches": "Batches in the host's outbox.",
+    "host_backlog_bytes": "Size of the host's outbox.",
+    "host_last_contact_timestamp_seconds": "When the host last synced or answered.",
+    "host_last_session_timestamp_seconds": "When its latest session was last active.",
+    "probe_ok": "0 if the probe fails or is down. A skipped probe is absent.",
+}
+
+
+class _Gauges:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        self._made: dict[str, Gauge] = {}
+
+    def set(self, metric: str, value: float | str | None, **labels: str) -> None:
+        """Text is a time. What is not known is left out, since a zero would mislead."""
+        if value is None:
+            return
+        if metric not in self._made:
+            name = f"fleetmem_{metric}"
+            self._made[metric] = Gauge(name, HELP[metric], list(labels), registry=self.registry)
+        gauge = self._made[metric].labels(**labels) if labels else self._made[metric]
+        gauge.set(times.to_seconds(value) if isinstance(value, str) else value)
+
+
+def respond(aggregator: Aggregator, request: Request) -> Response:
+    gauges, fleet = _Gauges(), status.overview(aggregator, marks=0)
+    totals = activity.totals(aggregator)
+    gauges.set("info", 1, version=__version__)
+    gauges.set("ok", fleet.ok)
+    gauges.set("last_verify_timestamp_seconds", fleet.checked_at)
+    gauges.set("sessions", totals.sessions)
+    gauges.set("steps", totals.steps)
+    gauges.set("notes_waiting", fleet.aggregator.backlog.count)
+    _add_probes(gauges, fleet.aggregator)
+    for host in fleet.hosts:
+        _add_host(gauges, host)
+        _add_probes(gauges, host)
+    ProcessCollector(registry=gauges.registry)
+    encode, media_type = choose_encoder(request.headers.get("accept", ""))
+    return Response(encode(gauges.registry), media_type=media_type)
+
+
+def _add_host(gauges: _Gauges, host: HostStatus) -> None:
+    gauges.set("host_ok", host.state.is_well, host=host.name)
+    for state in HostState:
+        gauges.set("host_state", state is host.state, host=host.name, state=state)
+    gauges.set("host_sessions", host.sessions, host=host.name)
+    gauges.set("host_backlog_batches", host.backlog.count, host=host.name)
+    gauges.set("host_backlog_bytes", host.backlog.size, host=host.name)
+    gauges.set("host_last_contact_timestamp_seconds", host.last_contact, host=host.name)
+    gauges.set("host_last_session_timestamp_seconds", host.last_session, host=host.name)
+
+
+def _add_probes(gauges: _Gauges, host: HostStatus) -> None:
+    for probe in host.probes:
+        if probe.state != SKIPPED:
+            labels = {
+                "host": host.name,
+                "probe": probe.name,
+                "optional": f"{probe.optional}".lower(),
+            }
+            gauges.set("probe_ok", probe.state not in (FAIL, DOWN), **labels)

@@ -1,0 +1,24 @@
+"""Is all well? And if not: which host, what is wrong, and how to mend it."""
+
+from __future__ import annotations
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import status
+from fleetmem.aggregator.web import activity
+from fleetmem.aggregator.web.rendering import render
+
+_LISTED = 6
+
+
+def respond(aggregator: Aggregator, request: Request) -> Response:
+    return render(
+        "overview.html",
+        fleet=status.overview(aggregator),
+        totals=activity.totals(aggregator),
+        chart=activity.per_day(aggregator),
+        sessions=activity.latest(aggregator, _LISTED),
+        changes=status.transitions(aggregator, limit=_LISTED),
+    )

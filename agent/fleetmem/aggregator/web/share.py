@@ -1,0 +1,70 @@
+"""One host's view of the memory: its share of the vault, and its own recall settings."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import reports
+from fleetmem.core import files
+from fleetmem.core.home import aggregator_path
+from fleetmem.core.index import NoteIndex, discard
+from fleetmem.host.settings import CHOICES, Settings
+
+SCRATCH_INDEX = "drawer-index.db"
+_scratch_lock = threading.Lock()
+
+
+def settings_of(aggregator: Aggregator, host: Host) -> Settings:
+    """As last reported. What the host has not said has its default."""
+    report, defaults = reports.latest(aggregator, host), Settings()
+    if report is None:
+        return defaults
+    said = report.seen.record("recall")
+    return Settings(
+        recall=said.text("recall") if said.text("recall") in CHOICES["recall"] else defaults.recall,
+        inject_profile=said.flag("inject_profile") is not False,
+        note_pointers=said.flag("note_pointers") is not False,
+        start_budget_tokens=said.count("start_budget_tokens") or defaults.start_budget_tokens,
+        prompt_budget_tokens=said.count("prompt_budget_tokens") or defaults.prompt_budget_tokens,
+    )
+
+
+@contextmanager
+def index_of(aggregator: Aggregator, host: Host) -> Iterator[NoteIndex]:
+    """Scores depend on all that an index holds, so filtering our own results would not do."""
+    with aggregator.index.current() as whole:
+        paths = whole.paths()
+        shared = {path for path in paths if aggregator.sharing.allows(host.policy, path)}
+        if shared == paths:
+            yield whole
+            return
+        with _scratch_file() as scratch:
+            if len(shared) > len(paths) / 2:  # then taking the others out is less work
+                with whole.snapshot() as db, closing(sqlite3.connect(scratch)) as copy:
+                    db.backup(copy)
+            with NoteIndex(scratch) as own:
+                copied = own.paths()
+                for path in copied - shared:
+                    own.remove(path)
+                for path in sorted(shared - copied):
+                    data = aggregator.vault.read_bytes(path) or b""
+                    own.update(path, data.decode("utf-8", "replace"))
+                yield own
+
+
+@contextmanager
+def _scratch_file() -> Iterator[str]:
+    """Not kept between requests, so that a scrub has no further copy to find."""
+    path = aggregator_path(SCRATCH_INDEX)
+    with _scratch_lock:
+        discard(path)
+        try:
+            files.write_atomic(path, b"", durable=False)  # private from the start
+            yield path
+        finally:
+            discard(path)
