@@ -6,15 +6,11 @@ COPY requirements/runtime.txt /opt/fleetmem/requirements.txt
 RUN python -m pip install --no-cache-dir --disable-pip-version-check \
     --requirement /opt/fleetmem/requirements.txt
 
-COPY agent/fleetmem /opt/fleetmem/fleetmem
-COPY deploy/container/fleetmem deploy/container/healthy /usr/local/bin/
-
 # The vault's owner. A new state volume takes its owner from the folder made here.
 ARG FLEETMEM_UID=1000
 ARG FLEETMEM_GID=1000
-RUN python -m compileall -q /opt/fleetmem \
-    && chmod -R a+rX /opt/fleetmem \
-    && chmod 755 /usr/local/bin/fleetmem /usr/local/bin/healthy \
+COPY deploy/container/fleetmem deploy/container/healthy /usr/local/bin/
+RUN chmod 755 /usr/local/bin/fleetmem /usr/local/bin/healthy \
     && mkdir -p /data/aggregator \
     && chmod 700 /data/aggregator \
     && chown -R "${FLEETMEM_UID}:${FLEETMEM_GID}" /data
@@ -27,7 +23,11 @@ ENV PYTHONPATH=/opt/fleetmem \
     FLEETMEM_VAULT=/vault \
     FLEETMEM_SSH__LISTEN=0.0.0.0:7722 \
     FLEETMEM_WEB__LISTEN=0.0.0.0:7780
-USER ${FLEETMEM_UID}:${FLEETMEM_GID}
 EXPOSE 7722 7780
 HEALTHCHECK --interval=30s --timeout=10s --start-period=60s CMD ["healthy"]
 CMD ["fleetmem", "serve"]
+
+# Last, so that an upgrade builds only this.
+COPY agent/fleetmem /opt/fleetmem/fleetmem
+RUN python -m compileall -q /opt/fleetmem && chmod -R a+rX /opt/fleetmem
+USER ${FLEETMEM_UID}:${FLEETMEM_GID}

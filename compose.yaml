@@ -48,3 +48,7 @@ services:
 
 volumes:
   state:
+
+# podman-compose would use a pod, which cannot go with keep-id.
+x-podman:
+  in_pod: false

@@ -73,7 +73,12 @@ def _aggregator_answers(fleet: Fleet) -> bool:
 
 
 def _wire_agents(fleet: Fleet, machine: Machine) -> None:
-    machine.call("host.wire_agents", {"agents": machine.member["agents"]}, fleet.dry_run)
+    try:
+        machine.call("host.wire_agents", {"agents": machine.member["agents"]}, fleet.dry_run)
+    except FleetmemError as error:
+        if fleet.dry_run:
+            raise
+        machine.put_off = error  # one agent's broken settings must not stop collection
 
 
 def _schedule_syncs(fleet: Fleet, machine: Machine) -> None:
@@ -89,6 +94,8 @@ def _schedule_syncs(fleet: Fleet, machine: Machine) -> None:
 def _sync(fleet: Fleet, machine: Machine) -> None:
     if not fleet.dry_run:
         machine.outcome = f"{machine.outcome} {machine.ask('host.sync')}".strip()
+    if machine.put_off:
+        raise FleetmemError(f"It syncs, but an agent is not wired. {machine.put_off}")
 
 
 def _ask_for_link(fleet: Fleet, machine: Machine) -> None:

@@ -32,6 +32,7 @@ class Machine:
         self.facts: dict[str, Any] = {}  # from `survey.describe`
         self.changes: list[str] = []  # since `take_changes`
         self.warnings: list[str] = []
+        self.put_off: FleetmemError | None = None  # a failure to raise after the last step
         self.outcome = ""  # for the summary
 
     def survey(self) -> None:

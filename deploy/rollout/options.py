@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import re
 import zoneinfo
 from collections.abc import Callable, Iterable
@@ -57,13 +58,17 @@ def _flag(value: Any) -> None:
 
 
 def _text(value: Any) -> None:
-    _expect(isinstance(value, str) and value.strip() and value.isprintable(), value, "one line")
+    _expect(isinstance(value, str) and value.strip() and value.isprintable(), value, "a plain text")
 
 
 def _table(value: Any) -> None:
     # Not quoted, since a table may hold a secret.
     if not isinstance(value, dict) or not all(isinstance(name, str) for name in value):
         raise FleetmemError('It is not a table such as {"name": "value"}.')
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        raise FleetmemError("It may hold only texts, numbers, lists and tables.") from None
 
 
 def _name(value: Any) -> None:

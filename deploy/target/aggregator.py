@@ -62,7 +62,6 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
         raise FleetmemError(*user_units.obstacle())
     if previous and previous["engine"] != engine:
         take_down(work)
-    files.make_private_folder(wanted.vault)
     # With no digest, a run that is interrupted from here on is done again.
     files.write_record(server_path("deployed.json"), {"engine": engine})
     _lay_out(contents)
@@ -160,8 +159,16 @@ def _contents(source: str, generated: dict[str, str]) -> dict[str, bytes]:
 def _lay_out(contents: dict[str, bytes]) -> None:
     shutil.rmtree(server_path("agent"), ignore_errors=True)  # a module may have been dropped
     for path, data in contents.items():
-        mode = 0o700 if path.startswith("bin/") else 0o600
-        files.write_atomic(server_path(path), data, mode, durable=False)
+        files.write_atomic(server_path(path), data, _mode(path), durable=False)
+
+
+def _mode(path: str) -> int:
+    """As in a checkout, so that a build by hand shares its layers. Settings may hold secrets."""
+    if path.startswith("bin/"):
+        return 0o700
+    if path in (".env", "compose.override.yaml"):
+        return 0o600
+    return 0o755 if path.startswith("deploy/container/") else 0o644
 
 
 def _starts_at_boot(units: dict[str, str]) -> bool:

@@ -19,6 +19,7 @@ from fleetmem.host.triggers import user_units
 
 NAME = "fleetmem"
 _VOLUME = "fleetmem_state"
+_FIRST_ACCOUNT = (1000, 1000)  # gets a new vault when the rollout logs in as root
 
 _BOOT_UNIT = """\
 [Unit]
@@ -46,8 +47,8 @@ class Container:
     def check(self, work: Work, plan: Plan) -> None:
         if _owner(plan)[0] == 0:
             raise FleetmemError(
-                f"The container does not run as root, and no other account owns {plan.vault}.",
-                "Make that folder and give it to your own account, or log in as that account.",
+                f"The container runs as the vault's owner, and {plan.vault} belongs to root.",
+                f"Give it to an ordinary account: chown -R 1000:1000 {shlex.quote(plan.vault)}",
             )
         for variable, value in plan.variables.items():
             if re.search(r"://(localhost|127\.0\.0\.1)\b", value):
@@ -81,10 +82,13 @@ class Container:
         self._compose("build", remedy=remedy)
 
     def start(self, plan: Plan) -> None:
-        if not self._keeps_volume():
-            files.make_private_folder(aggregator_path())
+        folders = [] if os.path.isdir(plan.vault) else [plan.vault]
+        folders += [] if self._keeps_volume() else [aggregator_path()]
+        owner = "{}:{}".format(*_owner(plan))
+        for folder in folders:
+            files.make_private_folder(folder)
             if os.getuid() == 0:
-                require("chown", "-R", "{}:{}".format(*_owner(plan)), aggregator_path())
+                require("chown", "-R", owner, folder)
         self._compose("up", "--detach", "--no-build", "--force-recreate")
         ours = "label=org.opencontainers.image.title=fleetmem"
         attempt(self.name, "image", "prune", "--force", "--filter", ours)
@@ -131,10 +135,12 @@ class Container:
 
 
 def _owner(plan: Plan) -> tuple[int, int]:
-    if os.getuid() == 0 and os.path.isdir(plan.vault):
-        vault = os.stat(plan.vault)
-        return vault.st_uid, vault.st_gid
-    return os.getuid(), os.getgid()
+    if os.getuid() != 0:
+        return os.getuid(), os.getgid()
+    if not os.path.isdir(plan.vault):
+        return _FIRST_ACCOUNT
+    vault = os.stat(plan.vault)
+    return vault.st_uid, vault.st_gid
 
 
 def _quoted(value: object) -> str:

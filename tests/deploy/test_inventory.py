@@ -77,6 +77,7 @@ def test_the_docs_list_every_key():
         ({"fleetmem_home": "state"}, "starts with / or ~/"),
         ({"vault": "memory"}, "vault: 'memory'"),
         ({"vault": "~/notes"}, "What a host receives is set with gets."),
+        ({"probes": [{"prot": 80}]}, "prot"),
         ({"replace": True}, "pass it with --data"),
     ],
 )
@@ -94,6 +95,7 @@ def test_a_hosts_mistake_names_itself(desk, said):
         ({"page_listen": "7780"}, "an IP address with a port"),
         ({"dream": {"engin": "openai"}}, "There is no setting named dream.engin."),
         ({"web": {"listen": "0.0.0.0:80"}}, "page_listen"),
+        ({"alerts": {"urls": {"ntfy://push.lan"}}}, "only texts, numbers, lists and tables"),
         ({"capture": "summary"}, "capture is for hosts"),
     ],
 )

@@ -110,16 +110,23 @@ def test_hosts_that_cannot_work_are_named_and_the_rest_finish(fleet, admit):
     known_before = "# lab machines\n" + known_hosts.read_text()
     known_hosts.write_text(known_before)
     add_session(remote, "From behind the jump host.")
+    miswired = admit("miswired", "busybox")
+    add_session(miswired, "Collected though not wired.")
+    miswired.write(".claude/settings.json", '{"theme": ')
     lacking = {host: files_of(host) for host in (no_python, no_ssh, no_cron)}
 
-    limits = [f"--limit={name}" for name in ("nopy", "nossh", "nocron", "asleep", "remote")]
-    done = fleet.roll_out(*limits, check=False)
+    done = fleet.roll_out(
+        *(f"--exclude={n}" for n in ("desk", "laptop", "nas", "server")), check=False
+    )
 
     assert done.returncode == 1
     assert "nopy: FAILED: No python3 here is Python 3.9" in done.stderr
     assert "nossh: FAILED: This machine has no ssh." in done.stderr
     assert "nocron: FAILED: No systemd, launchd or cron is running" in done.stderr
     assert "asleep: FAILED: it could not be reached." in done.stderr
+    assert "miswired: FAILED: It syncs, but an agent is not wired. claude-code" in done.stderr
+    assert "remote: Synced" in done.stderr
+    assert fleet.in_vault("Collected though not wired.")
     assert {host: files_of(host) for host in lacking} == lacking
     assert fleet.in_vault("From behind the jump host.")
     assert known_hosts.read_text().startswith(known_before)

@@ -116,11 +116,12 @@ class Lab:
         return self.run(["cat", f"{path}.pub"]).stdout.strip()
 
     def _hold_namespaces(self) -> None:
-        passwd = self.folder / "passwd"
-        passwd.write_text(f"root:x:0:0::{self.home}:/bin/sh\n")
+        etc = self.folder / "etc"
+        etc.mkdir()
+        (etc / "passwd").write_text(f"root:x:0:0::{self.home}:/bin/sh\n")
         script = Path(__file__).with_name("holder.sh")
         self._holder = subprocess.Popen(
-            ["sh", script, "hold", self.cgroup, passwd, self.address],
+            ["sh", script, "hold", self.cgroup, etc, self.address],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"PATH": SYSTEM_PATH},
