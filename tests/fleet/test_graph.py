@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -67,6 +68,23 @@ def test_commands_build_and_ask_and_leave_the_checkout_clean(project, home, monk
     assert places(project, "how is a discount applied") == [("web/cart.js", 3)]
     assert set(project.rglob("*")) == before
     assert {path.name for path in home.iterdir()} == {".local", "fleetmem"}
+
+
+def test_mcp_tools_build_and_ask(project):
+    command = [sys.executable, "-m", "fleetmem", "mcp"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=project, **pipes) as server:
+
+        def ask(method, **params):
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return str(json.loads(server.stdout.readline())["result"])
+
+        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "t"})
+        assert "has no code graph" in ask("tools/call", name="graph_status")
+        assert "It is fresh" in ask("tools/call", name="graph_update")
+        answer = ask("tools/call", name="graph_query", arguments={"query": "discount"})
+        assert "1. web/cart.js:3" in answer
 
 
 def test_update_follows_the_checkout_and_repairs_a_damaged_graph(project):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 class ToolCall(NamedTuple):
     name: str
     arguments: dict
+    namespace: str = ""  # only OpenAI responses has them
 
 
 def protocol_of(path):
@@ -91,6 +92,7 @@ def responses(answer, model):
     if isinstance(answer, ToolCall):
         item = {"type": "function_call", "id": _new_id("fc"), "call_id": _new_id("call")}
         item |= {"name": answer.name, "arguments": json.dumps(answer.arguments)}
+        item |= {"namespace": answer.namespace} if answer.namespace else {}
     else:
         item = {"type": "message", "id": _new_id("msg"), "role": "assistant"}
         item |= {"content": [{"type": "output_text", "text": answer}]}

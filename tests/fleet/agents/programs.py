@@ -1,12 +1,15 @@
 """How to run each real program once, without questions, against the scripted model."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from fleetmem.host.integrations.edits.json_pieces import document
+from tests.support.scripted_model import ToolCall
 
 KEY = "dummy-key"
+SHELL = "shell"
 
 
 class Turn(NamedTuple):
@@ -20,9 +23,17 @@ class Turn(NamedTuple):
 class Launch(NamedTuple):
     arguments: list  # the first names a program in the npm folder
     environ: dict
-    shell_tool: str
-    command_argument: str = "command"
+    shell: Callable  # a command line -> the ToolCall that runs it
+    mcp: Callable  # one of fleetmem's tools and its arguments -> the ToolCalls that reach it
     stdin: str = ""
+
+
+def _shell(tool, argument="command"):
+    return lambda line: ToolCall(tool, {argument: line, "description": "Run it"})
+
+
+def _prefixed(prefix):
+    return lambda tool, arguments: [ToolCall(prefix + tool, arguments)]
 
 
 def _write(path, settings):
@@ -31,7 +42,7 @@ def _write(path, settings):
 
 
 def _add_missing(path, settings):
-    """For a program that takes its sign-in only from a file that `install` edits too."""
+    """For settings that a program takes only from a file that may already be there."""
     path.parent.mkdir(exist_ok=True)
     for key, value in settings.items():
         parsed = document(str(path), path.read_text() if path.exists() else "", "jsonc")
@@ -45,7 +56,13 @@ def claude_code(turn):
         "ANTHROPIC_API_KEY": KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
-    return Launch(["claude", "-p", "--allowedTools", "Bash"], environ, "Bash", stdin=turn.prompt)
+
+    def mcp(tool, arguments):
+        name = f"mcp__fleetmem__{tool}"
+        return [ToolCall("ToolSearch", {"query": f"select:{name}"}), ToolCall(name, arguments)]
+
+    arguments = ["claude", "-p", "--allowedTools", "Bash,mcp__fleetmem"]
+    return Launch(arguments, environ, _shell("Bash"), mcp, turn.prompt)
 
 
 def codex(turn):
@@ -63,7 +80,11 @@ def codex(turn):
     ]
     flags = [word for setting in settings for word in ("-c", setting)]
     arguments = ["codex", "exec", "--skip-git-repo-check", *flags, turn.prompt]
-    return Launch(arguments, {"KEY": KEY}, "exec_command", "cmd")
+
+    def mcp(tool, arguments):
+        return [ToolCall(tool, arguments, namespace="mcp__fleetmem")]
+
+    return Launch(arguments, {"KEY": KEY}, _shell("exec_command", "cmd"), mcp)
 
 
 def gemini_cli(turn):
@@ -80,7 +101,8 @@ def gemini_cli(turn):
             turn.scratch / "trusted.json", {turn.cwd: "TRUST_FOLDER"}
         ),
     }
-    return Launch(["gemini", "--yolo", "-p", turn.prompt], environ, "run_shell_command")
+    arguments = ["gemini", "--yolo", "-p", turn.prompt]
+    return Launch(arguments, environ, _shell("run_shell_command"), _prefixed("mcp_fleetmem_"))
 
 
 def opencode(turn):
@@ -102,7 +124,10 @@ def opencode(turn):
         # It fetches a library for plugins, and would retry for a minute.
         "npm_config_offline": "true",
     }
-    return Launch(["opencode", "run"], environ, "bash", stdin=turn.prompt)
+    tools = _shell("bash"), _prefixed("fleetmem_")
+    if turn.prompt.startswith("/"):
+        return Launch(["opencode", "run", "--command", turn.prompt[1:]], environ, *tools)
+    return Launch(["opencode", "run"], environ, *tools, turn.prompt)
 
 
 def qwen_code(turn):
@@ -118,17 +143,25 @@ def qwen_code(turn):
         "OPENAI_MODEL": "scripted",
         "QWEN_CODE_SYSTEM_SETTINGS_PATH": _write(turn.scratch / "settings.json", settings),
     }
-    return Launch(["qwen", "--yolo", "-p", turn.prompt], environ, "run_shell_command")
+
+    def mcp(tool, arguments):
+        name = f"mcp__fleetmem__{tool}"
+        search = ToolCall("tool_search", {"query": f"select:{name}"})
+        return [search, ToolCall("tool_call", {"name": name, "arguments": arguments})]
+
+    return Launch(["qwen", "--yolo", "-p", turn.prompt], environ, _shell("run_shell_command"), mcp)
 
 
 def copilot_cli(turn):
+    _add_missing(turn.home / ".copilot" / "config.json", {"trustedFolders": [turn.cwd]})
     environ = {
         "COPILOT_OFFLINE": "true",
         "COPILOT_PROVIDER_BASE_URL": f"{turn.url}/v1",
         "COPILOT_PROVIDER_API_KEY": KEY,
         "COPILOT_MODEL": "scripted",
     }
-    return Launch(["copilot", "--allow-all-tools", "-p", turn.prompt], environ, "bash")
+    arguments = ["copilot", "--allow-all-tools", "-p", turn.prompt]
+    return Launch(arguments, environ, _shell("bash"), _prefixed("fleetmem-"))
 
 
 LAUNCHERS = {

@@ -9,7 +9,8 @@ import pytest
 
 from fleetmem import __version__
 from fleetmem.cli.main import main
-from fleetmem.host import runtime
+from fleetmem.host import runtime, triggers
+from fleetmem.host.triggers import schedule
 
 SETTINGS = '{\n    "model": "opus",\n    "hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}\n}'
 
@@ -119,6 +120,16 @@ def test_runtime_stays_while_an_agent_cannot_be_unwired(fleetmem, settings):
     settings.write_text(settings.read_text() + ",")
     assert "runtime: kept" in fleetmem("uninstall", code=1)
     assert shutil.which(runtime.program_path())
+
+
+def test_triggers_go_only_with_the_runtime(fleetmem):
+    fleetmem("install")
+    triggers.install(schedule.Schedule("none"))
+    fleetmem("uninstall", "--agent", "codex")
+    fleetmem("uninstall", "--dry-run")
+    assert triggers.status().kind == "none"
+    fleetmem("uninstall")
+    assert triggers.status().kind is None
 
 
 def test_legacy_wires_antigravity_even_where_none_is_found(fleetmem, home):

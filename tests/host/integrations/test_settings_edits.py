@@ -23,7 +23,7 @@ def assert_round_trip(original, *pieces):
     text, memo = original, {}
     for piece in pieces:
         text = EDITORS[piece.kind].put(text, piece, memo)
-    if "\r\n" in original and original.strip():
+    if original.count("\r\n") == original.count("\n") > 0 and original.strip():
         assert "\n" not in text.replace("\r\n", "")
     for piece in pieces:
         assert EDITORS[piece.kind].read(text, piece) == piece.content
@@ -114,7 +114,10 @@ command = "x"
 """
 
 
-@pytest.mark.parametrize("text", ["", "\n", "a = 1", "a = 1\n\n", TOML, TOML.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "text",
+    ["", "\n", "a = 1", "a = 1\n\n", "a = 1\r\nb = 2\n", "# a\r", TOML, TOML.replace("\n", "\r\n")],
+)
 @pytest.mark.parametrize("piece", [TABLE, BLOCK])
 def test_toml_and_markdown_come_back_byte_for_byte(text, piece):
     assert_round_trip(text, piece)

@@ -256,6 +256,10 @@ def test_agents_own_variables_are_honoured(machine, tmp_path):
     assert (tmp_path / "GEMINI_CLI_HOME/.gemini/settings.json").exists()
     assert len(wiring.detect(machine.environ)) == 6
 
+    machine.environ = {"HOME": str(machine.home)}  # as for a timer or a rollout
+    assert [(s.hooks, s.mcp) for s in machine.run(wiring.inspect)] == [(True, True)] * 6
+    assert not machine.install().changed and not machine.install("codex").changed
+
 
 @pytest.mark.parametrize(
     ("trace", "agents"),

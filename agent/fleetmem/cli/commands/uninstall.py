@@ -1,6 +1,7 @@
 """Unwire the agents. With no --agent or --workspace: all of them, everywhere, and the runtime.
 
-This host's key, its unsent changes and its copy of the vault stay.
+The timer or cron entry that starts syncs goes with the runtime. This host's key, its unsent
+changes and its copy of the vault stay.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import os
 
 from fleetmem.cli import output, wiring_output
 from fleetmem.core.home import host_path
-from fleetmem.host import runtime
+from fleetmem.host import runtime, triggers
 from fleetmem.host.integrations import wiring
 from fleetmem.host.integrations.agents import antigravity
 
@@ -36,6 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
     }
     # An agent that is still wired needs the runtime, and so does the next attempt.
     unwired = everything and all(report.ok for report in reports.values())
+    if unwired and not dry_run:
+        triggers.remove()  # they would go on calling a program that is gone
     removed = unwired and runtime.uninstall(dry_run)
     if arguments.json:
         output.print_json(wiring_output.as_json(removed, reports))
