@@ -5,11 +5,14 @@ import json
 import pytest
 
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.index import NoteIndex
 from fleetmem.host import enrolment
 from fleetmem.host.connection import connect
+from fleetmem.host.memory import queue
 from fleetmem.host.memory.api import Memory
 from fleetmem.host.memory.refresh import refresh
-from tests.support.changes import CODEX
+from fleetmem.host.replica.pull import index_path
+from tests.support.changes import CODEX, made
 from tests.support.fleet import files_holding, files_under, modification_times
 from tests.support.local import events, session
 
@@ -91,6 +94,22 @@ def test_edits_and_deletions_arrive_and_an_edit_made_here_is_set_aside(served, d
     desk.sync(expect=1)
     assert Memory(CODEX).add_fact("Meanwhile").state == "queued"
     assert desk.json("search", "egrets")[0]["path"] == "Meta/a.md"
+
+
+def test_a_queued_write_stays_recallable_all_through_a_long_pull(served, desk):
+    put(served, "Meta/memory.md", "- Theirs\n")
+    for number in range(201):
+        put(served, f"Meta/z{number}.md", "Filler")
+    queue.add([made("fact", text="Ours")])
+    recalled = []
+
+    def look(*_):
+        with NoteIndex(index_path(), readonly=True) as index:
+            recalled.append({item.text for item in index.items()})
+
+    with connect(enrolment.load()) as connection:
+        refresh(connection, look, [])
+    assert recalled == [{"Ours"}, {"Ours", "Theirs"}]
 
 
 def test_paths_from_the_other_side_are_checked_on_both_ends(served, desk):

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,19 @@ def test_a_silent_aggregator_does_not_hold_a_write(memory, port, monkeypatch):
     receipt = memory.add_fact("Still here")
     assert (receipt.state, "did not answer" in receipt.cause) == ("queued", True)
     assert handed_over
+    assert "Still here" in memory.read("memory")[0].text
+
+
+def test_a_sync_that_holds_the_index_does_not_hold_a_write(memory, monkeypatch):
+    monkeypatch.setattr(submit, "PUSH_SECONDS", 0.2)
+    monkeypatch.setattr(submit.background, "start_sync", lambda: None)
+    before = set(threading.enumerate())
+    with NoteIndex(host_path("index.db")) as held:
+        held.set_meta("busy", "yes")
+        assert memory.add_fact("Still here").state == "queued"
+        assert "Still here" in memory.read("memory")[0].text
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
     assert indexed() == {("Still here", "global", None)}
 
 

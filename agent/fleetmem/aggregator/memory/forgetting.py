@@ -35,13 +35,14 @@ def forget(aggregator: Aggregator, typed: str, host: Host | None) -> dict[str, A
             erased = forgetting.forget_project(aggregator, typed)
         items = _forget_their_items(aggregator, erased)
         traces.tell_packages("forget_sessions", aggregator)
-        kept = _erase_project_notes(aggregator, typed, folder) if folder else []
+        removed, kept = _erase_project_notes(aggregator, typed, folder) if folder else ([], [])
     aggregator.publish_all()
     seen.announce(aggregator)
     return {
         "what": "session" if session else "project",
         "sessions": len(erased),
         "items": items,
+        "notes": len(removed),
         "kept": kept,
     }
 
@@ -108,10 +109,12 @@ def _forget_their_items(aggregator: Aggregator, erased: list[Session]) -> int:
     return len(going)
 
 
-def _erase_project_notes(aggregator: Aggregator, project: str, folder: str) -> list[str]:
-    """Removes the notes that changes made. Returns those that stay, which are a person's."""
+def _erase_project_notes(
+    aggregator: Aggregator, project: str, folder: str
+) -> tuple[list[str], list[str]]:
+    """Removes the notes that changes made. Returns them, and those that are a person's."""
     query = "SELECT DISTINCT json_extract(receipt, '$.path') FROM changes"
-    written, kept = set(aggregator.store.column(query)), []
+    written, removed, kept = set(aggregator.store.column(query)), [], []
     for path, _ in list(aggregator.vault.walk(folder)):
         if aggregator.notes.subject_at(path):
             continue
@@ -120,6 +123,7 @@ def _erase_project_notes(aggregator: Aggregator, project: str, folder: str) -> l
             for item in seen.items_in(aggregator, path, text):
                 traces.erase_item(aggregator, item, time.time())
             seen.edit_note(aggregator, path, lambda _: None)
+            removed.append(path)
             _remove_empty_folders(aggregator, path.rpartition("/")[0], folder)
         else:
             kept.append(path)
@@ -131,7 +135,7 @@ def _erase_project_notes(aggregator: Aggregator, project: str, folder: str) -> l
                WHERE instr(json_extract(receipt, '$.path'), ?) = 1""",
             folder + "/",
         )
-    return kept
+    return removed, kept
 
 
 def _remove_empty_folders(aggregator: Aggregator, folder: str, top: str) -> None:

@@ -14,20 +14,24 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.faults import explain_fault
 from fleetmem.core.memory.change import Receipt, Refused, from_record
 
+_FEW_NOTES = 50
 _BAD_PATH = (errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 
 
 def take(writer: Writer, records: Iterable[Any]) -> list[dict[str, Any]]:
     """When this returns, the vault holds each change whose receipt says so."""
-    tending.tend(writer.aggregator)
-    receipts = [_receipt(writer, record)._asdict() for record in records]
-    settle(writer.aggregator)
+    with writer.aggregator.store.lock:  # taken once, since a backfill makes each turn long
+        tending.tend(writer.aggregator)
+        receipts = [_receipt(writer, record)._asdict() for record in records]
+        is_backfilling = writer.aggregator.stale.count_due() > _FEW_NOTES
+    if not is_backfilling:
+        settle(writer.aggregator)
     return receipts
 
 
 def settle(aggregator: Aggregator) -> None:
-    """Write what follows from changes, such as a project's index.md; but no whole backfill."""
-    if aggregator.stale.count_due():
+    """Write what follows from changes, such as a project's index.md; but no backfill."""
+    if 0 < aggregator.stale.count_due() <= _FEW_NOTES:
         publisher.publish_some(aggregator)
     aggregator.finish_erasure()
 
@@ -35,11 +39,9 @@ def settle(aggregator: Aggregator) -> None:
 def _receipt(writer: Writer, record: Any) -> Receipt:
     aggregator = writer.aggregator
     try:
-        with aggregator.store.lock:
-            receipt = writer.apply(from_record(record))
-            if receipt.path and receipt.path.lower().endswith("/tasks.md"):
-                text = aggregator.vault.read(receipt.path)
-                tending.record_closings(aggregator, receipt.path, text)
+        receipt = writer.apply(from_record(record))
+        if receipt.path and receipt.path.lower().endswith("/tasks.md"):
+            tending.record_closings(aggregator, receipt.path, aggregator.vault.read(receipt.path))
     except Refused as refusal:
         return Receipt.of_refusal(refusal)
     except (OSError, FleetmemError) as error:  # a note that cannot be written holds up no other

@@ -56,8 +56,9 @@ def _forget_session_or_project(typed: str) -> dict[str, Any]:
 
 
 def _show(erased: dict[str, Any]) -> None:
-    sessions = output.count(erased["sessions"], "session")
-    print(f"Forgot the {erased['what']}: {sessions}, {output.count(erased['items'], 'item')}.")
+    nouns = {"sessions": "session", "items": "memory item", "notes": "other note"}
+    counts = [output.count(erased[key], noun) for key, noun in nouns.items() if erased[key]]
+    print(f"Forgot the {erased['what']}: {', '.join(counts) or 'nothing of it was stored'}.")
     for path in erased["kept"]:
         print(f"Kept, since you wrote it: {path}")
     output.notice(

@@ -38,12 +38,16 @@ def run(arguments: argparse.Namespace) -> None:
         _show(result, is_secret=secret is not None)
 
 
-def _read_secret() -> str:
+def _read_secret() -> str | None:
+    """A blank line is a mistake, as from an unset variable; no input at all asks for the rules."""
     typed = getpass.getpass("The secret (not shown): ") if sys.stdin.isatty() else sys.stdin.read()
+    if not typed and not sys.stdin.isatty():
+        output.notice("No secret came on standard input, so today's rules are applied instead.")
+        return None
     secret = typed.removeprefix("\ufeff").strip()
     if not secret:
         raise FleetmemError(
-            "No secret came on standard input.",
+            "The secret is blank.",
             "Pipe it in, or run `fleetmem scrub --rules` to apply today's rules to old data.",
         )
     return secret

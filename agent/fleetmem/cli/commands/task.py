@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from fleetmem.cli import memory_link, output
-from fleetmem.cli.arguments import add_json_flag
+from fleetmem.cli.arguments import add_json_flag, new_parser
 from fleetmem.core.memory.tasks import MARKS
 from fleetmem.host.memory.api import Memory
 
@@ -17,11 +17,15 @@ _STATUS_ACTIONS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION")
-    parser.set_defaults(
-        all=False, json=False, agent=None, session=None, workspace=None, project=None
-    )
+def run_raw(argv: list[str]) -> None:
+    parser = new_parser("task", __doc__)
+    _add_actions(parser)
+    has_no_action = not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help"))
+    _run(parser.parse_args(["list", *argv] if has_no_action else argv))
+
+
+def _add_actions(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     listing = actions.add_parser("list", help="show the objective and the open tasks")
     listing.add_argument("--all", action="store_true", help="closed tasks too")
     add_json_flag(listing)
@@ -48,9 +52,9 @@ def _add_update(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     return parser
 
 
-def run(arguments: argparse.Namespace) -> None:
+def _run(arguments: argparse.Namespace) -> None:
     memory = memory_link.open_memory(arguments)
-    if arguments.action in (None, "list"):
+    if arguments.action == "list":
         _list(memory, arguments.all, arguments.json)
     elif arguments.action == "objective":
         memory_link.show(memory.set_objective(memory_link.text_of(arguments.text)), "the objective")

@@ -149,7 +149,8 @@ class Memory:
             change.new("fact", self.author, text=text, scope="project", category="decision")
             for text in decisions
         ]
-        changes.append(change.new("state", self.author, milestones=[], focus=focus or None))
+        if self.author.agent or focus:
+            changes.append(change.new("state", self.author, milestones=[], focus=focus or None))
         self._project()
         return self._submit(changes)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
+from functools import partial
 
 from fleetmem.core.index import NoteIndex
 from fleetmem.core.memory import erasing
@@ -20,7 +21,8 @@ def refresh(connection: Connection, progress: Progress, set_aside: list[str]) ->
     sent_before_pull = queue.entries(queue.SENT)
     with closing(ReplicaStore()) as store, NoteIndex(index_path()) as index:
         try:
-            pulled = pull(connection, store, index, progress)
+            # Each commit shows the queue too, or a long pull would hide this host's own writes.
+            pulled = pull(connection, store, index, progress, partial(view.reindex, index))
         finally:
             set_aside += store.set_aside
             if store.set_aside:  # an edited copy may be from before a scrub

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 import threading
+import time
 from contextlib import suppress
 
 from fleetmem.core import files
@@ -30,12 +31,13 @@ def submit(changes: list[Change]) -> list[Receipt]:
     aggregator = enrolment.load()
     redactor = Redactor(settings.load().redact_patterns, blocked_secrets())
     entries = queue.add([checks.cleaned(change, redactor) for change in changes])
-    attempt = _Attempt(aggregator, entries)
+    deadline = time.monotonic() + PUSH_SECONDS
+    attempt, showing = _Attempt(aggregator, entries), _Showing()
     attempt.start()
-    foreseen = _show_queue()
-    if attempt.pushed.wait(PUSH_SECONDS):
+    foreseen = showing.wait(PUSH_SECONDS)
+    if attempt.pushed.wait(deadline - time.monotonic()):
         attempt.join(_PULL_SECONDS)
-    if attempt.is_alive() or attempt.met_a_sync:
+    if attempt.is_alive() or attempt.met_a_sync or showing.is_alive():
         background.start_sync()  # it finishes the work, with more patience
     receipts, was_refused = [], False
     for entry in entries:
@@ -48,7 +50,7 @@ def submit(changes: list[Change]) -> list[Receipt]:
         was_refused |= receipt.is_refusal
         receipts.append(receipt)
     if was_refused:
-        _show_queue()
+        _Showing().wait(_PULL_SECONDS)
     return receipts
 
 
@@ -59,11 +61,22 @@ def _is_worth_keeping(entry: queue.Entry, answer: Receipt | None) -> bool:
     return answer is not None and answer.state == "refused" and not names_something
 
 
-def _show_queue() -> view.View | None:
-    """The change is safe in the queue already, and the next sync repairs or reports the index."""
-    with suppress(*_FAULTS), NoteIndex(index_path()) as index:
-        return view.reindex(index)
-    return None
+class _Showing(threading.Thread):
+    """Puts the queue in the index, which a long sync may be holding."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self._view: view.View | None = None
+        self.start()
+
+    def wait(self, seconds: float) -> view.View | None:
+        self.join(seconds)
+        return self._view
+
+    def run(self) -> None:
+        # The change is safe in the queue already, and the next sync repairs or reports the index.
+        with suppress(*_FAULTS), NoteIndex(index_path()) as index:
+            self._view = view.reindex(index)
 
 
 class _Attempt(threading.Thread):

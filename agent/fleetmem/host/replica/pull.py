@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fleetmem.core import files, vault_paths
@@ -28,9 +28,16 @@ def index_path() -> str:
     return host_path("index.db")
 
 
-def pull(connection: Connection, store: ReplicaStore, index: NoteIndex, progress: Progress) -> int:
+def pull(
+    connection: Connection,
+    store: ReplicaStore,
+    index: NoteIndex,
+    progress: Progress,
+    commit_index: Callable[[], object],
+) -> int:
     """Returns how many files were written or removed. Call `purge_if_due` after it."""
-    refill_index(store, index)
+    if refill_index(store, index):
+        commit_index()
     listing = _list_changes(connection, store)
     gone = {path for path, digest in listing.digests.items() if digest is None}
     if listing.complete:
@@ -50,13 +57,13 @@ def pull(connection: Connection, store: ReplicaStore, index: NoteIndex, progress
                 store.write(path, data)
                 add_to_index(index, path, data)
         # The index first: the record must never claim more than the index holds.
-        index.commit()
+        commit_index()
         store.commit()
     if listing.complete and store.get("scope") is not None:
         for path in index.paths() - store.paths():
             index.remove(path)
         store.set("purge_due", True)
-    index.commit()
+    commit_index()
     store.set("scope", listing.scope)
     store.set("position", listing.position)
     store.commit()
@@ -72,11 +79,11 @@ def purge_if_due(store: ReplicaStore, index: NoteIndex) -> None:
         store.commit()
 
 
-def refill_index(store: ReplicaStore, index: NoteIndex) -> None:
-    """Index the whole replica again if either it or the index was started afresh."""
+def refill_index(store: ReplicaStore, index: NoteIndex) -> bool:
+    """Index the whole replica again if either it or the index was started afresh, and say so."""
     pairing = store.get("index")
     if pairing and index.get_meta("replica") == pairing:
-        return
+        return False
     paths = store.paths()
     for path in index.paths() - paths:
         index.remove(path)
@@ -89,6 +96,7 @@ def refill_index(store: ReplicaStore, index: NoteIndex) -> None:
     index.commit()
     store.set("index", pairing)
     store.commit()
+    return True
 
 
 def add_to_index(index: NoteIndex, path: str, data: bytes) -> None:
