@@ -120,7 +120,8 @@ def _launcher(folder: str) -> bytes:
     values = {
         "home": os.path.expanduser("~"),
         "fleetmem_home": fleetmem_home(),
-        "ssh_folder": os.path.dirname(shutil.which("ssh") or "/usr/bin/ssh"),
+        # Resolved, since /bin and /usr/bin are often one folder, in either order on the PATH.
+        "ssh_folder": os.path.realpath(os.path.dirname(shutil.which("ssh") or "/usr/bin/ssh")),
         "python": _lasting_python(),
         "entry": os.path.join(folder, "main.py"),
     }

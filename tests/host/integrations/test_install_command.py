@@ -36,7 +36,7 @@ def test_runtime_works_without_its_source_or_an_environment_and_removes_itself(t
         return subprocess.check_output([program, *arguments], cwd="/", env={}).decode()
 
     assert run("--version") == f"fleetmem {__version__}\n"
-    assert not json.loads(run("install", "--no-agents", "--json"))["agents"]
+    assert not json.loads(run("install", "--no-agents", "--json"))["changed"]
     (claude,) = [a for a in json.loads(run("install", "--json"))["agents"] if "claude" in str(a)]
     assert claude["changed"] == []
     kept = home / ".local/share/fleetmem/host/id_ed25519"
