@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from deploy.rollout import archives, routes
 from deploy.rollout.fleet import Fleet, converge, current
 from deploy.rollout.machine import Machine
+from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
 
 
@@ -31,11 +34,18 @@ def _check(fleet: Fleet, machine: Machine) -> None:
     if member.is_host:
         machine.ask("survey.check_host", trigger=member["trigger"])
     if member.is_aggregator:
-        fleet.engine = machine.ask("aggregator.check", engine=member["engine"], plan=member.plan())
+        fleet.engine = machine.ask("aggregator.check", engine=member["engine"], plan=_plan(machine))
+
+
+def _plan(aggregator: Machine) -> dict[str, Any]:
+    plan, url = aggregator.member.plan(), routes.to_page(aggregator)
+    if url and "url" not in (aggregator.member["web"] or {}):
+        plan["variables"]["FLEETMEM_WEB__URL"] = url
+    return plan
 
 
 def _deploy_aggregator(fleet: Fleet, machine: Machine) -> None:
-    arguments = {"engine": fleet.engine, "plan": machine.member.plan()}
+    arguments = {"engine": fleet.engine, "plan": _plan(machine)}
     machine.call("aggregator.deploy", arguments, fleet.dry_run, [archives.aggregator_source()])
     if not fleet.dry_run:
         fleet.registry.forget_answers()
@@ -107,3 +117,9 @@ def _ask_for_link(fleet: Fleet, machine: Machine) -> None:
     entries = fleet.registry.entries()
     counts = ", ".join(f"{entry['name']} {entry['sessions']:,}" for entry in entries)
     fleet.closing_lines += ["", f"Sessions archived: {counts or 'none'}."]
+    link, label = fleet.registry.run("page"), fleet.aggregator.member.label
+    fleet.closing_lines.append(f"Status page: {link}")
+    if link.startswith("http://127.0.0.1:") and label != "@local":
+        port = split_address(fleet.aggregator.member["page_listen"])[1]
+        tunnel = f"ssh -NL {port}:127.0.0.1:{port} {label}"
+        fleet.closing_lines.append(f"It is on loopback there. From here, first run: {tunnel}")

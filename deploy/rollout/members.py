@@ -47,9 +47,13 @@ class Member:
 
     def policy(self) -> dict[str, Any]:
         """What the aggregator keeps about it, short of how to dial it."""
-        same = ("folders", "write_memory", "often_asleep", "sync_interval", "aliases", "probes")
-        policy = {key: self[key] for key in same}
-        return policy | {"vault": self["gets"], "runs_model": bool(self["runs_model"])}
+        same = ("folders", "write_memory", "often_asleep", "sync_interval", "probes")
+        is_new_alias = self.label != self.name and not self.label.startswith("@")
+        return {key: self[key] for key in same} | {
+            "vault": self["gets"],
+            "runs_model": bool(self["runs_model"]),
+            "aliases": [*self["aliases"], *([self.label] if is_new_alias else [])],
+        }
 
     def aggregator_settings(self) -> dict[str, Any]:
         keys = ("subfolder", "redact_patterns", *options.SECTIONS)

@@ -72,5 +72,16 @@ def to_host(host: Machine, aggregator: Machine) -> list[str]:
     return list(dict.fromkeys(join_address(name, port) for name, port in names))
 
 
+def to_page(aggregator: Machine) -> str | None:
+    """The status page's address for other computers; None while it is on loopback."""
+    name, port = split_address(aggregator.member["page_listen"])
+    assert port
+    if _is_loopback(name):
+        return None
+    if ipaddress.ip_address(name).is_unspecified:
+        name = sshd_of(aggregator).names[0][0]
+    return f"http://{join_address(name, port)}"
+
+
 def _is_loopback(name: str) -> bool:
     return name == "localhost" or (is_ip_address(name) and ipaddress.ip_address(name).is_loopback)

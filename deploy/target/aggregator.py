@@ -80,7 +80,8 @@ def take_down(work: Work) -> None:
     engine = _record().get("engine")
     if engine and work.will(f"stop and remove the aggregator ({engine})"):
         user_units.remove(UNIT)
-        _runner(engine).stop()
+        if _is_still_here(engine):
+            _runner(engine).stop()
         shutil.rmtree(server_path())
 
 
@@ -102,15 +103,20 @@ def _record() -> dict[str, Any]:
     return files.read_record(server_path("deployed.json"))
 
 
+def _is_still_here(engine: str | None) -> bool:
+    return engine in ("service", *engines.installed())
+
+
 def _runner(engine: str) -> Container | Service:
     return Service() if engine == "service" else Container(engines.examine(engine))
 
 
 def _choose(work: Work, engine: str) -> Container | Service:
     # An engine that is down today is no reason to move to another.
-    chosen = _record().get("engine") if engine == "auto" else engine
-    if chosen:
-        return _runner(chosen)
+    if engine == "auto" and _is_still_here(_record().get("engine")):
+        engine = _record()["engine"]
+    if engine != "auto":
+        return _runner(engine)
     for name in engines.installed():
         try:
             return _runner(name)

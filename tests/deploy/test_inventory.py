@@ -140,6 +140,10 @@ def test_a_host_wins_over_its_group_which_wins_over_all():
     assert [fleet[name]["sync_interval"] for name in ("desk.lan", "one", "two")] == [600, 60, 120]
     assert fleet["one"].settings() == {"capture": "summary"}
     assert models.as_stored(fleet["one"].policy())["vault"] == "memory"
+    assert (fleet["desk.lan"].policy()["aliases"], fleet["one"].policy()["aliases"]) == (
+        ["desk.lan"],
+        [],
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,14 @@
 """Steps that run on the machines, called directly."""
 
+import os
 import socket
 
 import pytest
 
 from deploy.target import aggregator, authorized_keys, service, survey
+from deploy.target.container import Container
+from deploy.target.engines import Engine
+from deploy.target.plan import Plan
 from deploy.target.work import Work
 from fleetmem.aggregator.service import opened
 from fleetmem.aggregator.settings import Settings
@@ -98,6 +102,24 @@ def test_a_store_is_not_given_a_new_empty_vault(home, check):
         earlier.open_vault()
     with pytest.raises(FleetmemError, match=f"has been {home}/notes.*Mount its disk"):
         check(home / "elsewhere")
+
+
+@pytest.mark.parametrize(
+    ("is_podman", "is_rootless", "user", "userns"),
+    [(False, False, 1500, False), (False, True, 0, False), (True, True, 1500, True)],
+    ids=["docker", "rootless docker", "rootless podman"],
+)
+def test_the_containers_user_is_whoever_maps_to_this_account(
+    home, monkeypatch, is_podman, is_rootless, user, userns
+):
+    (home / "fleetmem/aggregator").mkdir(parents=True)
+    (home / "fleetmem/aggregator/store.db").touch()
+    monkeypatch.setattr(os, "getuid", lambda: 1500)
+    engine = Engine("docker", ("docker", "compose"), is_podman, is_rootless)
+    plan = Plan("/srv/vault", "[::]:2222", "127.0.0.1:7780", {}, None)
+    lines = Container(engine).generated_files(plan)[".env"].splitlines()
+    assert {f"FLEETMEM_UID='{user}'", "FLEETMEM_SYNC_ADDRESS='[::]'"} <= set(lines)
+    assert ("FLEETMEM_USERNS='keep-id'" in lines) == userns
 
 
 def test_a_port_in_use_is_found_before_any_change(home, check):

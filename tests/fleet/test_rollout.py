@@ -1,6 +1,7 @@
 """What the rollout leaves behind, and what happens when it is run again."""
 
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,10 @@ from tests.fleet.rollout import OWN_JOB, STATE, add_session
 
 HOSTS = ("desk", "laptop", "nas")
 INSTALLED = (".ssh", ".config", ".claude/settings.json", f"{STATE}/bin", f"{STATE}/runtime")
+BROWSE = """\
+import sys, urllib.request as web
+print(web.build_opener(web.HTTPCookieProcessor()).open(sys.argv[1]).read().decode())
+"""
 
 
 def stamps(host, names):
@@ -25,6 +30,14 @@ def test_every_host_has_synced_by_the_end_of_the_first_run(fleet):
     for name in HOSTS:
         assert f"{name}: Synced: " in fleet.first_run.stderr
         assert fleet.in_vault(f"Before the rollout, on {name}.")
+
+
+def test_the_printed_link_signs_in_to_the_status_page(fleet):
+    link = re.search(r"Status page: (\S+)", fleet.first_run.stderr)[1]
+    assert "ssh -NL 7780:127.0.0.1:7780 server" in fleet.first_run.stderr
+    assert "laptop" in fleet.server.run(["python3", "-c", BROWSE, link]).stdout
+    unsigned = fleet.server.run(["python3", "-c", BROWSE, link.partition("?")[0]], check=False)
+    assert "laptop" not in unsigned.stdout
 
 
 def test_a_second_run_changes_nothing(fleet):
