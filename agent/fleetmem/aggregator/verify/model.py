@@ -83,15 +83,15 @@ class Backlog:
 class HostStatus:
     name: str
     state: HostState
-    since: str | None
-    checked_at: str | None
-    last_contact: str | None
-    last_session: str | None
-    sessions: int
-    backlog: Backlog
-    version: str | None
-    probes: tuple[Probe, ...]
-    history: tuple[Mark, ...]  # oldest first
+    since: str | None = None
+    checked_at: str | None = None
+    last_contact: str | None = None
+    last_session: str | None = None
+    sessions: int = 0
+    backlog: Backlog = Backlog()
+    version: str | None = None
+    probes: tuple[Probe, ...] = ()
+    history: tuple[Mark, ...] = ()  # oldest first
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,8 @@ def verify(aggregator: Aggregator, thorough: bool = True, only: list[Host] | Non
             known.unrecorded = fault = known.store_fault or explained(error)
             own = [result for result in own if result.name != store.NAME]
             own.append(fail(store.NAME, fault.cause, store.EXPECTED, fault.remedy))
-            findings = news = [_of_aggregator(own), *(f for f in findings if f.host)]
+            findings = [_of_aggregator(own), *(f for f in findings if f.host)]
+            news = findings if only is None else []
         known.judged_from |= {finding.id: observed.began for finding in news}
         alerts.note(aggregator, news, now)
     alerts.deliver(aggregator)
@@ -87,8 +88,15 @@ def _judge(
     has_vault = any(result.name == vault.NAME and result.state == OK for result in own)
     findings = [_of_aggregator(_fit_to_keep(own, redactor))] if own else []
     for host in hosts:
-        facts = gathering.facts_of(aggregator, host, observed.answer_of(host), has_vault)
-        state, results = judging.judge(facts, observed.extras_of(host), grace, now)
+        try:
+            facts = gathering.facts_of(aggregator, host, observed.answer_of(host), has_vault)
+            state, results = judging.judge(facts, observed.extras_of(host), grace, now)
+        except sqlite3.Error:
+            raise
+        except Exception as error:  # even a bug costs only this host
+            fault = explained(error)
+            state = HostState.FAILING
+            results = [fail("probes", fault.cause, "The probes can run.", fault.remedy)]
         findings.append(Finding(host, state, _fit_to_keep(results, redactor)))
     return findings
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 import time
 
 from fleetmem import __version__
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.store import damaged
 from fleetmem.aggregator.verify import reports, watch
 from fleetmem.aggregator.verify.model import (
     AGGREGATOR_ID,
@@ -26,16 +28,22 @@ from fleetmem.host.checks.result import FAIL
 
 _RUNS_UNTIL_STALE = 3
 _NAMED_IN_SUMMARY = 3
+_UNREADABLE = HostStatus(AGGREGATOR_NAME, HostState.FAILING, version=__version__)
 
 
 def overview(aggregator: Aggregator, marks: int = 48, now: float | None = None) -> Overview:
-    own = _of_aggregator(aggregator, marks)
-    hosts = tuple(of_host(aggregator, host, marks) for host in aggregator.hosts.enrolled())
+    """It works on a damaged store too, and then says so."""
+    fault = watch.of(aggregator).unrecorded
+    try:
+        own = _of_aggregator(aggregator, marks)
+        hosts = tuple(of_host(aggregator, host, marks) for host in aggregator.hosts.enrolled())
+    except sqlite3.DatabaseError as error:
+        own, hosts, fault = _UNREADABLE, (), fault or damaged(aggregator.store.path, str(error))
     settings = aggregator.settings.verify
     patience = _RUNS_UNTIL_STALE * settings.interval + settings.deadline
     state, summary = _sum_up(own, hosts, patience, now or time.time())
-    if unrecorded := watch.of(aggregator).unrecorded:
-        state, summary = FleetState.FAILING, f"The probes' results cannot be stored. {unrecorded}"
+    if fault:
+        state, summary = FleetState.FAILING, str(fault)
     return Overview(state, summary, own.checked_at, own, hosts)
 
 
@@ -94,8 +102,6 @@ def _of_aggregator(aggregator: Aggregator, marks: int) -> HostStatus:
         state=state or HostState.OK,
         since=since,
         checked_at=checked_at,
-        last_contact=None,
-        last_session=None,
         sessions=aggregator.store.value("SELECT count(*) FROM sessions"),
         backlog=Backlog(waiting, 0, times.normalize(waiting_since)),
         version=__version__,

@@ -1,0 +1,138 @@
+from contextlib import closing
+
+import pytest
+
+from fleetmem.aggregator.verify import alerts, heartbeat, operations, run, watch
+from fleetmem.core.durations import HOUR, MINUTE
+from fleetmem.core.errors import FleetmemError
+from tests.support.fleet import free_port
+from tests.support.probing import Inbox, broken_timer, configure, end_sync, enrol, probe
+
+
+@pytest.fixture
+def host(aggregator, inbox):
+    configure(aggregator, alerts={"urls": [f"json://{inbox.address}/secret-path"]})
+    aggregator.publish_all()
+    enrolled = enrol(aggregator)
+    end_sync(aggregator, enrolled)
+    return enrolled
+
+
+def titles_after_run(aggregator, inbox):
+    run.verify(aggregator)
+    return [alert["title"] for alert in inbox.take()]
+
+
+def run_for(aggregator, clock, minutes):
+    for _ in range(minutes // 10):
+        clock.advance(10 * MINUTE)
+        run.verify(aggregator, thorough=False)
+
+
+def test_once_when_it_breaks_and_once_when_it_recovers(aggregator, host, inbox):
+    assert titles_after_run(aggregator, inbox) == []
+    end_sync(aggregator, host, triggers=broken_timer())
+    run.verify(aggregator)
+    (alert,) = inbox.take()
+    assert (alert["title"], alert["type"]) == ("fleetmem: Failing: desk", "failure")
+    assert alert["message"].splitlines() == [
+        "desk, triggers: It stopped.",
+        "Run `start it` on desk.",
+    ]
+    watch._watches.clear()  # as a restart does
+    assert titles_after_run(aggregator, inbox) == []
+    end_sync(aggregator, host)
+    assert titles_after_run(aggregator, inbox) == ["fleetmem: Recovered: desk"]
+    assert titles_after_run(aggregator, inbox) == []
+
+
+def test_what_follows_from_a_fault_is_not_news_but_another_fault_is(aggregator, host, inbox, clock):
+    end_sync(aggregator, host, triggers=broken_timer())
+    run_for(aggregator, clock, 30)
+    assert probe(aggregator, "desk", "sync")["state"] == "fail"
+    assert len(inbox.take()) == 1
+    end_sync(aggregator, host, triggers=broken_timer(), installation={"missing": ["known_hosts"]})
+    assert titles_after_run(aggregator, inbox) == ["fleetmem: Failing: desk"]
+
+
+def test_warnings_and_optional_probes_send_nothing(aggregator, host, inbox):
+    closed = {"port": free_port(), "address": "127.0.0.1", "optional": True}
+    aggregator.hosts.set_policy(host, host.policy.changed({"probes": [closed]}))
+    end_sync(aggregator, host, version="0.0.1")
+    assert titles_after_run(aggregator, inbox) == []
+
+
+def test_a_new_host_gets_time_for_its_first_sync(aggregator, host, inbox, clock):
+    aggregator.hosts.revoke(host)
+    enrol(aggregator, "nas")
+    assert titles_after_run(aggregator, inbox) == []
+    run_for(aggregator, clock, 30)
+    assert [alert["title"] for alert in inbox.take()] == ["fleetmem: Failing: nas"]
+
+
+def test_hosts_get_time_to_catch_up_after_the_aggregator_was_down(aggregator, host, inbox, clock):
+    run.verify(aggregator)
+    clock.advance(5 * HOUR)
+    assert titles_after_run(aggregator, inbox) == []
+    run_for(aggregator, clock, 30)
+    assert [alert["title"] for alert in inbox.take()] == ["fleetmem: Failing: desk"]
+
+
+def test_a_fault_may_have_to_last(aggregator, host, inbox, clock):
+    configure(aggregator, alerts={"urls": aggregator.settings.alerts.urls, "after": "4m"})
+    for fields in ({"triggers": broken_timer()}, {}, {"triggers": broken_timer()}):
+        end_sync(aggregator, host, **fields)
+        assert titles_after_run(aggregator, inbox) == []
+        clock.advance(5 * MINUTE)
+    assert titles_after_run(aggregator, inbox) == ["fleetmem: Failing: desk"]
+
+
+def test_many_faults_make_one_short_alert(aggregator, host, inbox):
+    for number in range(12):
+        end_sync(aggregator, enrol(aggregator, f"pi{number}"), triggers=broken_timer())
+    run.verify(aggregator)
+    (alert,) = inbox.take()
+    assert alert["title"] == "fleetmem: Failing: 12 hosts"
+    assert alert["message"].endswith("And 2 more: run `fleetmem verify`.")
+
+
+def test_an_address_that_is_down_gets_its_alert_later_and_the_others_not_twice(
+    aggregator, host, inbox, capfd
+):
+    with closing(Inbox()) as flaky:
+        flaky.status = 500
+        urls = [f"json://{inbox.address}", f"json://{flaky.address}/secret-path"]
+        configure(aggregator, alerts={"urls": urls})
+        alerts.announce(aggregator, "Regressed", "Two probes.")
+        found = probe(aggregator, "aggregator", "alerts")
+        assert (found["state"], found["detail"]) == (
+            "warn",
+            "Alert address 2 (json://) did not take an alert.",
+        )
+        flaky.status = 200
+        run.verify(aggregator)
+        assert probe(aggregator, "aggregator", "alerts")["state"] == "ok"
+        assert len(flaky.take()) == len(inbox.take()) == 1
+    assert "secret-path" not in "".join(capfd.readouterr())
+
+
+def test_a_trial_alert(aggregator, host, inbox):
+    assert operations.try_alerts(aggregator) == len(inbox.take()) == 1
+    configure(aggregator, alerts={"urls": ["pigeon://loft"]})
+    with pytest.raises(FleetmemError, match="not one that Apprise can use"):
+        operations.try_alerts(aggregator)
+
+
+def test_only_a_ping_reaches_the_heartbeat_and_a_failed_one_is_shown(
+    aggregator, inbox, monkeypatch
+):
+    monkeypatch.setattr(heartbeat, "_ATTEMPTS", 1)
+    configure(aggregator, alerts={"heartbeat_url": f"http://{inbox.address}/ping/abc"})
+    run.verify(aggregator)
+    inbox.status = 404
+    heartbeat.ping(aggregator)
+    assert "status 404" in probe(aggregator, "aggregator", "alerts")["detail"]
+    inbox.status = 200
+    heartbeat.ping(aggregator)
+    assert probe(aggregator, "aggregator", "alerts")["state"] == "ok"
+    assert inbox.take() == ["/ping/abc"]
