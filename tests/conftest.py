@@ -46,3 +46,11 @@ def home(_isolated_session, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("FLEETMEM_HOME", str(folder / "fleetmem"))
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `--dist loadgroup`, one worker gets the fleet, so that it is rolled out once."""
+    for item in items:
+        if "fleet" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("fleet"))
