@@ -1,11 +1,20 @@
-"""Changes, given straight to an aggregator in the test's own process."""
+"""Writes to memory from the test's own process: straight to an aggregator, or as a host."""
 
+import json
+import threading
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from io import StringIO
+from subprocess import CompletedProcess
+
+import pytest
 
 from fleetmem.aggregator.memory import intake, tending
 from fleetmem.aggregator.memory.writer import Writer
+from fleetmem.cli.main import main
 from fleetmem.core.memory import change
 from fleetmem.core.memory.change import Author, Receipt
+from fleetmem.host.memory import submit
 from tests.support.changes import PROJECT
 
 CODEX = Author("codex", None, PROJECT)
@@ -22,6 +31,26 @@ def write(aggregator, kind, author=CODEX, **fields):
     receipt = send(aggregator, change.new(kind, author, **fields))
     receipt.raise_refusal()
     return receipt
+
+
+def run(host, *arguments, expect=0):
+    """A command of a `fleet.Host`, in this process: as `host.run`, at a fraction of the cost."""
+    out, err, others = StringIO(), StringIO(), set(threading.enumerate())
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
+        for name in ("HOME", "FLEETMEM_HOME"):
+            patch.setenv(name, host.environ[name])
+        patch.setattr(submit, "PUSH_SECONDS", 60)
+        patch.setattr(submit, "PULL_SECONDS", 60)
+        patch.setattr(submit.background, "start_sync", lambda: None)
+        code = main(list(arguments))
+        for thread in set(threading.enumerate()) - others:
+            thread.join()
+    assert code == expect, err.getvalue()
+    return CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
+
+
+def run_json(host, *arguments):
+    return json.loads(run(host, *arguments, "--json").stdout)
 
 
 def by_hand(aggregator, path, old, new):

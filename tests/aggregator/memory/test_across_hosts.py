@@ -5,6 +5,7 @@ import signal
 
 from fleetmem.core.files import Lock
 from tests.support.fleet import files_holding, modification_times, wait_until
+from tests.support.writing import run, run_json
 
 PROJECT = ("--project", "repo_homelab__57d45445ce4135e7")
 
@@ -15,14 +16,14 @@ def id_in(done):
 
 def test_a_fact_is_in_the_vault_at_exit_and_leaves_every_copy_when_forgotten(served):
     desk, laptop = served.add_host("desk"), served.add_host("laptop")
-    item = id_in(desk.run("add-note", "The egret pool has five disks", "--agent", "codex"))
+    item = id_in(run(desk, "add-note", "The egret pool has five disks", "--agent", "codex"))
     assert f"five disks (from desk, codex) ^{item}" in served.note("Meta/memory.md")
-    laptop.sync()
-    assert laptop.json("search", "egret")[0]["path"] == "Meta/memory.md"
+    run(laptop, "sync")
+    assert run_json(laptop, "search", "egret")[0]["path"] == "Meta/memory.md"
 
-    laptop.run("forget", item)
+    run(laptop, "forget", item)
     assert files_holding("egret", served.state, served.vault, laptop.state) == []
-    desk.sync()
+    run(desk, "sync")
     assert files_holding("egret", desk.state) == []
 
 
@@ -37,36 +38,38 @@ def test_hosts_writing_at_once_lose_nothing_and_an_idle_sync_touches_nothing(ser
     conflict = served.vault / "Meta/memory.sync-conflict-20261011-094345-ABCDEFG.md"
     conflict.write_text("- The heron is a conflicting fact\n")
     for host in hosts:
-        host.sync()
+        run(host, "sync")
     for note, command in (("memory", "add-note"), ("agent-log", "log")):
         found = re.findall(rf"{command} of (\w)", served.note(f"Meta/{note}.md"))
         assert sorted(found) == ["a", "b", "c"]
 
     before = modification_times(served.vault, hosts[0].replica)
-    hosts[0].sync()
+    run(hosts[0], "sync")
     assert modification_times(served.vault, hosts[0].replica) == before
     assert conflict.exists()
-    assert hosts[0].json("search", "heron") == []
+    assert run_json(hosts[0], "search", "heron") == []
 
 
 def test_offline_hosts_and_a_person_all_change_tasks_and_each_closing_is_one_fact(served):
-    desk, laptop = served.add_host("desk"), served.add_host("laptop")
-    one, two, three = (id_in(desk.run("task", "add", title, *PROJECT)) for title in "ABC")
-    laptop.sync()
+    desk, laptop = served.add_host("desk-2"), served.add_host("laptop-2")
+    one, two, three = (id_in(run(desk, "task", "add", title, *PROJECT)) for title in "ABC")
+    run(laptop, "sync")
     served.stop(signal.SIGKILL)
 
-    desk.run("task", "done", one, "--summary", "By desk", "--agent", "codex", *PROJECT)
-    desk.run("task", "done", three, *PROJECT)
-    laptop.run("task", "done", one, "--summary", "By laptop", *PROJECT)
-    assert "queued" in laptop.run("task", "add", "D", *PROJECT).stdout
-    assert [task["title"] for task in laptop.json("task", "list", *PROJECT)["tasks"]] == list("BCD")
+    run(desk, "task", "done", one, "--summary", "By desk", "--agent", "codex", *PROJECT)
+    run(desk, "task", "done", three, *PROJECT)
+    run(laptop, "task", "done", one, "--summary", "By laptop", *PROJECT)
+    assert "queued" in run(laptop, "task", "add", "D", *PROJECT).stdout
+    assert [task["title"] for task in run_json(laptop, "task", "list", *PROJECT)["tasks"]] == list(
+        "BCD"
+    )
     note = served.vault / "Projects/homelab/tasks.md"
     note.write_text(note.read_text().replace("[ ] B", "[x] B").replace("[ ] C", "[x] C"))
 
     served.serve()
     for host in (desk, laptop, desk):
-        host.sync()
-    listed = desk.json("task", "list", "--all", *PROJECT)["tasks"]
+        run(host, "sync")
+    listed = run_json(desk, "task", "list", "--all", *PROJECT)["tasks"]
     assert [task["status"] for task in listed] == ["done", "done", "done", "open"]
     assert "By desk" in note.read_text()
     assert "By laptop" in note.read_text()
@@ -78,29 +81,29 @@ def test_offline_hosts_and_a_person_all_change_tasks_and_each_closing_is_one_fac
 
 
 def test_a_refused_change_is_kept_reported_and_can_be_sent_again(served):
-    desk = served.add_host("desk", write_memory=False)
-    assert "may not change memory" in desk.run("add-note", "Egret", expect=1).stderr
-    assert desk.json("search", "egret") == []
-    assert "may not change memory" in desk.json("status")["refused"][0]["cause"]
+    desk = served.add_host("guest", write_memory=False)
+    assert "may not change memory" in run(desk, "add-note", "Plover", expect=1).stderr
+    assert run_json(desk, "search", "plover") == []
+    assert "may not change memory" in run_json(desk, "status")["refused"][0]["cause"]
 
-    served.run("hosts", "set", "desk", "--write-memory")
-    desk.run("status", "--retry-refused")
-    assert "Egret" in served.note("Meta/memory.md")
+    served.call("hosts.change", name="guest", policy={"write_memory": True})
+    run(desk, "status", "--retry-refused")
+    assert "Plover" in served.note("Meta/memory.md")
 
 
 def test_a_write_does_not_wait_for_a_running_sync_and_is_shown_once(served):
-    desk = served.add_host("desk")
+    desk = served.add_host("busy")
     with Lock(str(desk.state / "host/sync.lock")):
-        assert "Stored" in desk.run("log", "Restarted nginx").stdout
-        assert desk.run("read", "log").stdout.count("Restarted nginx") == 1
-    desk.sync()
-    assert desk.run("read", "log").stdout == served.note("Meta/agent-log.md")
+        assert "Stored" in run(desk, "log", "Restarted nginx").stdout
+        assert run(desk, "read", "log").stdout.count("Restarted nginx") == 1
+    run(desk, "sync")
+    assert run(desk, "read", "log").stdout == served.note("Meta/agent-log.md")
     assert list((desk.state / "host/changes").iterdir()) == []
 
 
 def test_commands_in_the_aggregators_home_act_on_it_whether_or_not_it_runs(served):
-    item = id_in(served.run("add-lesson", "Quote paths", "--topic", "Shell"))
+    item = id_in(run(served, "add-lesson", "Quote paths", "--topic", "Shell"))
     served.stop()
-    assert "Quote paths (from aggregator)" in served.run("read", "lessons").stdout
-    served.run("forget", item)
+    assert "Quote paths (from aggregator)" in run(served, "read", "lessons").stdout
+    run(served, "forget", item)
     assert "Quote" not in served.note("Meta/lessons.md")

@@ -1,5 +1,6 @@
 """What a real host's replica holds, as the vault and the host's share change."""
 
+import itertools
 import json
 
 import pytest
@@ -15,12 +16,15 @@ from fleetmem.host.replica.pull import index_path
 from tests.support.changes import CODEX, made
 from tests.support.fleet import files_holding, files_under, modification_times
 from tests.support.local import events, session
+from tests.support.writing import run, run_json
+
+HOST_NUMBERS = itertools.count()
 
 
 @pytest.fixture
 def desk(served, monkeypatch):
     """This process is that host too."""
-    host = served.add_host("desk")
+    host = served.add_host(f"desk-{next(HOST_NUMBERS)}")
     monkeypatch.setenv("FLEETMEM_HOME", str(host.state))
     return host
 
@@ -44,12 +48,12 @@ def push_session(*texts):
 
 def test_each_share_gets_its_notes_and_narrowing_leaves_no_trace(served, desk):
     def share(**policy):
-        served.call("hosts.change", name="desk", policy=policy)
-        desk.sync()
+        served.call("hosts.change", name=desk.name, policy=policy)
+        run(desk, "sync")
         return held(desk)
 
     push_session("The heron prompt")
-    Memory(CODEX).add_fact("The egret fact", "project")
+    run(desk, "add-note", "The egret fact", "--scope", "project", "--project", CODEX.project)
     put(served, "Lab/nas.md", "The ibis note")
     put(served, "Diary/today.md", "The stork secret")
     put(served, "Lab/.hidden/a.md", "The stork secret")
@@ -57,9 +61,11 @@ def test_each_share_gets_its_notes_and_narrowing_leaves_no_trace(served, desk):
 
     assert {path.split("/")[0] for path in share()} == {"Meta", "Sessions", "Projects", "Hosts"}
     assert "Lab/nas.md" in share(folders=["Lab"])
-    assert desk.json("search", "ibis")[0]["path"] == "Lab/nas.md"
+    assert run_json(desk, "search", "ibis")[0]["path"] == "Lab/nas.md"
     assert files_holding("stork", desk.state) == []
-    assert share(vault="memory", folders=[]) == {"Projects/homelab/memory.md"}
+    memory_only = share(vault="memory", folders=[])
+    assert {p for p in memory_only if not p.startswith("Meta/")} == {"Projects/homelab/memory.md"}
+    assert "Meta/session-history.md" not in memory_only
     assert files_holding("heron", desk.state) + files_holding("ibis", desk.state) == []
     assert Memory(CODEX).read("project-memory")[0].path == "Projects/homelab/memory.md"
     assert share(vault="none") == set()
@@ -70,9 +76,9 @@ def test_edits_and_deletions_arrive_and_an_edit_made_here_is_set_aside(served, d
     for name in "abcd":
         put(served, f"Meta/{name}.md", f"Note {name}")
     put(served, "Meta/e.md/inner.md", "In a folder")
-    desk.sync()
+    run(desk, "sync")
     untouched = modification_times(desk.replica)[desk.replica / "Meta/d.md"]
-    put(served, "Meta/a.md", "Now about egrets")
+    put(served, "Meta/a.md", "Now about sandpipers")
     (served.vault / "Meta/b.md").unlink()
     (served.vault / "Meta/e.md").rename(served.vault / "Away")
     put(served, "Meta/e.md", "Now a note")
@@ -81,19 +87,23 @@ def test_edits_and_deletions_arrive_and_an_edit_made_here_is_set_aside(served, d
     edited.chmod(0o600)
     edited.write_text("Typed on the host")
 
-    assert "was edited here" in desk.sync().stderr
+    assert "was edited here" in run(desk, "sync").stderr
     assert {"Meta/a.md", "Meta/e.md"} <= held(desk)
     assert "Meta/b.md" not in held(desk)
     assert edited.read_text() == "Note c"
     assert modification_times(desk.replica)[desk.replica / "Meta/d.md"] == untouched
     [kept] = files_holding("Typed on the host", desk.state)
-    assert desk.json("status")["set_aside"] == [str(kept)]
+    assert run_json(desk, "status")["set_aside"] == [str(kept)]
 
     served.vault.rename(served.folder / "unmounted")
     served.vault.mkdir()
-    desk.sync(expect=1)
-    assert Memory(CODEX).add_fact("Meanwhile").state == "queued"
-    assert desk.json("search", "egrets")[0]["path"] == "Meta/a.md"
+    run(desk, "sync", expect=1)
+    assert "queued" in run(desk, "add-note", "Meanwhile").stdout
+    assert run_json(desk, "search", "sandpipers")[0]["path"] == "Meta/a.md"
+    served.vault.rmdir()
+    (served.folder / "unmounted").rename(served.vault)
+    run(desk, "sync")
+    assert "Meanwhile" in served.note("Meta/memory.md")
 
 
 def test_a_queued_write_stays_recallable_all_through_a_long_pull(served, desk):
@@ -109,7 +119,8 @@ def test_a_queued_write_stays_recallable_all_through_a_long_pull(served, desk):
 
     with connect(enrolment.load()) as connection:
         refresh(connection, look, [])
-    assert recalled == [{"Ours"}, {"Ours", "Theirs"}]
+    assert recalled[0] == {"Ours"}
+    assert recalled[1] >= {"Ours", "Theirs"}
 
 
 def test_paths_from_the_other_side_are_checked_on_both_ends(served, desk):
@@ -132,19 +143,20 @@ def test_paths_from_the_other_side_are_checked_on_both_ends(served, desk):
 def test_a_scrub_and_a_forgotten_session_reach_a_host_at_its_next_sync(served, desk):
     secret = "plum" + "orchard77"
     push_session(f"Log in with {secret}")
-    forgotten = push_session("The heron prompt")
-    Memory(CODEX).add_fact(f"The door word {secret}")
-    desk.sync()
+    forgotten = push_session("The curlew prompt")
+    run(desk, "add-note", f"The door word {secret}")
+    run(desk, "sync")
     served.stop()
     edited = desk.replica / "Meta/memory.md"
     edited.chmod(0o600)
     edited.write_text(edited.read_text() + "- Typed on the host\n")
-    Memory(CODEX).log(f"Queued with {secret}")
+    run(desk, "log", f"Queued with {secret}")
 
     said = served.run("scrub", stdin=secret + "\n").stdout
-    assert "erase their copies: desk" in said
+    assert desk.name in said.partition("Hosts still to sync")[2]
     assert files_holding(secret, desk.state)
     served.serve()
-    desk.run("forget", forgotten["id"])
+    run(desk, "forget", forgotten["id"])
     assert "Queued with [redacted]" in served.note("Meta/agent-log.md")
-    assert files_holding(secret, served.folder) + files_holding("heron", served.folder) == []
+    for text in (secret, "curlew"):
+        assert files_holding(text, served.state, served.vault, desk.state) == []

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fleetmem.aggregator.memory import previous, seen
-from fleetmem.aggregator.memory.vault_notes import REVIEW
 from fleetmem.aggregator.store import ledger
 from fleetmem.core.memory import items
 from fleetmem.core.memory.item import Item
@@ -15,9 +14,8 @@ from fleetmem.core.notes import escape
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
 
-_DREAM_JOURNAL = "Meta/dream-journal.md"
 _FORGOTTEN = "(forgotten)"
-_SHORTEST_QUOTE = 12  # fewer characters could be part of anything
+_SHORTEST_QUOTE = 12  # fewer characters could be part of anything but its own record
 
 
 def erase_item(aggregator: Aggregator, item: Item, at: float) -> None:
@@ -30,15 +28,13 @@ def erase_item(aggregator: Aggregator, item: Item, at: float) -> None:
             aggregator.store.execute(f"DELETE FROM {table} WHERE {column} = ?", item.id)
         aggregator.note_erasure()
     previous.rewrite(aggregator.store, lambda path, text: (path, _without(item, path, text)))
-    if len(item.text) < _SHORTEST_QUOTE:
-        return
 
     def erase(text: str) -> str:
+        if len(item.text) < _SHORTEST_QUOTE and item.id not in text:
+            return text
         return text.replace(escape.inline(item.text), _FORGOTTEN).replace(item.text, _FORGOTTEN)
 
     tell_packages("erase", aggregator, erase)
-    for path in (_DREAM_JOURNAL, *(path for path, _ in aggregator.vault.walk(REVIEW))):
-        seen.edit_note(aggregator, path, lambda text: text and erase(text))
 
 
 def tell_packages(function: str, aggregator: Aggregator, *arguments: object) -> None:

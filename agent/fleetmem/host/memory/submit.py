@@ -23,7 +23,7 @@ from fleetmem.host.memory.refresh import refresh
 from fleetmem.host.replica.pull import index_path
 
 PUSH_SECONDS = 5
-_PULL_SECONDS = 2
+PULL_SECONDS = 2
 _FAULTS = (FleetmemError, OSError, sqlite3.Error)
 
 
@@ -36,7 +36,7 @@ def submit(changes: list[Change]) -> list[Receipt]:
     attempt.start()
     foreseen = showing.wait(PUSH_SECONDS)
     if attempt.pushed.wait(deadline - time.monotonic()):
-        attempt.join(_PULL_SECONDS)
+        attempt.join(PULL_SECONDS)
     if attempt.is_alive() or attempt.met_a_sync or showing.is_alive():
         background.start_sync()  # it finishes the work, with more patience
     receipts, was_refused = [], False
@@ -50,7 +50,7 @@ def submit(changes: list[Change]) -> list[Receipt]:
         was_refused |= receipt.is_refusal
         receipts.append(receipt)
     if was_refused:
-        _Showing().wait(_PULL_SECONDS)
+        _Showing().wait(PULL_SECONDS)
     return receipts
 
 

@@ -46,7 +46,6 @@ class ReplicaStore(Database):
     def paths_on_disk(self) -> set[str]:
         found = set()
         for folder, _, names in os.walk(root()):
-            files.remove_temporaries(folder)
             found |= {os.path.relpath(os.path.join(folder, name), root()) for name in names}
         return {path for path in found if vault_paths.is_safe(path)}
 
@@ -78,7 +77,9 @@ class ReplicaStore(Database):
         self.commit()
 
     def write(self, path: str, data: bytes) -> None:
-        files.write_atomic(_located(path), data, mode=0o400, durable=False)
+        files.make_private_folder(os.path.dirname(_located(path)))
+        with files.staged(_staging(), data, 0o400, flush=False):
+            os.replace(_staging(), _located(path))
         self._record(path, data)
 
     def remove(self, path: str) -> None:
@@ -93,6 +94,7 @@ class ReplicaStore(Database):
 
     def purge(self) -> None:
         """A note's name holds its topic."""
+        files.remove(_staging())
         self.db.execute("VACUUM")
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -104,12 +106,19 @@ class ReplicaStore(Database):
         data = files.read_bytes(_located(path))
         if not data:
             return
-        ours = self.db.execute("SELECT digest, incoming FROM files WHERE path = ?", (path,))
-        if digests.of_bytes(data) not in (incoming, *(ours.fetchone() or ())):
+        # A write that was cut short before it was recorded is ours too.
+        landed = "UPDATE files SET digest = incoming, stamp = NULL WHERE path = ? AND incoming = ?"
+        self.db.execute(landed, (path, digests.of_bytes(data)))
+        if digests.of_bytes(data) not in (incoming, self.digest(path)):
             moment = time.strftime("%Y-%m-%d-%H%M%S-") + digests.of_bytes(data)[:6]
             kept = os.path.join(set_aside_root(), moment, path)
             files.write_atomic(kept, data)
             self.set_aside.append(kept)
+
+
+def _staging() -> str:
+    """One name, so that a kill leaves one file at most, which the next write takes away."""
+    return root() + files.TEMPORARY_SUFFIX
 
 
 def _located(path: str) -> str:
