@@ -32,7 +32,9 @@ def test_a_forgotten_item_leaves_the_map_the_index_and_earlier_texts(aggregator,
     receipt = write(aggregator, "fact", text="We chose egret", scope="project")
     text = aggregator.vault.read(receipt.path) + "- More\n"
     write(aggregator, "write", path=receipt.path, text=text, version=receipt.version)
-    by_hand(aggregator, "Meta/dream-journal.md", "", "- A session\n  - add “We chose egret”\n")
+    by_hand(
+        aggregator, "Meta/dream-journal.md", "", "- A session\n  - add “We chose egret” %%of 0%%\n"
+    )
     with aggregator.index.current() as index:
         assert index.search("egret")
     write(aggregator, "forget", item=receipt.id)
