@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple, cast
@@ -15,6 +16,7 @@ from fleetmem.host.collector.recorder import Recorder
 from fleetmem.host.collector.state import State
 
 MAX_LINE_BYTES = 256 * 2**20
+_WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 _HEADER_TYPES = dict.fromkeys(Header.__annotations__, str) | {"steps": int}
 _EVENT_TYPES = {
     **dict.fromkeys(Event.__annotations__, str),
@@ -58,6 +60,11 @@ def parse(line: bytes) -> Imported:
         {"key": f"line-{n}", "order": n, **_checked(event, _EVENT_TYPES, ("type",), f"event {n}")}
         for n, event in enumerate(listed, 1)
     ]
+    for word in (header["agent"], *(event["type"] for event in events)):
+        if not _WORD.fullmatch(word):
+            raise FleetmemError(
+                "its agent and event types must be one word of up to 40 letters, digits, . _ or -"
+            )
     host = _checked(record, {"host": str}, (), "the session").get("host")
     return Imported(host, cast(Header, header), cast("list[Event]", events))
 

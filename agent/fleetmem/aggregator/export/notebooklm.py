@@ -10,6 +10,7 @@ from fleetmem.aggregator.sessions.model import Session
 from fleetmem.core import vault_paths
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory import categories, items
+from fleetmem.core.notes.reading import readable
 
 # NotebookLM takes 500,000 words a source. A word and its space need two bytes, so this keeps both.
 MAX_PACK_BYTES = 990_000
@@ -71,7 +72,7 @@ def _item_sections(
     aggregator: Aggregator, path: str, project: str | None = None
 ) -> dict[str, list[str]]:
     sections = defaultdict(list)
-    text = (aggregator.vault.read_bytes(path) or b"").decode(errors="replace")
+    text = readable(aggregator.vault.read_bytes(path) or b"")
     for item in items.parse(path, text, project):
         if item.scope != "session":
             heading = "Lessons" if item.kind == "lesson" else categories.HEADINGS[item.category]
