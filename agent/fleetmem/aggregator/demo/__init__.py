@@ -1,20 +1,41 @@
-"""`up --demo`: three made-up hosts in a scratch folder, synced over real SSH."""
+"""`up --demo`: three made-up hosts in a scratch folder, synced over real SSH.
+
+Only the conversations and what agents wrote down are made up. Probes, the night and the
+benchmark really run on them.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from fleetmem.aggregator import operations
 from fleetmem.aggregator.demo import story
+from fleetmem.aggregator.dream import cycle
+from fleetmem.aggregator.evaluation import saving
+from fleetmem.aggregator.hosts.operations import change as change_host
 from fleetmem.aggregator.local_host import LocalHost
+from fleetmem.aggregator.memory import intake
+from fleetmem.aggregator.memory.keeper import Keeper
+from fleetmem.aggregator.memory.writer import Writer
 from fleetmem.aggregator.server import Server
+from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.verify import watch
 from fleetmem.core import files
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.evaluation import probes
 from fleetmem.core.home import fleetmem_home
+from fleetmem.core.memory.change import Author
+from fleetmem.host.memory.access import OnAggregator
+from fleetmem.host.memory.api import Memory
 
 _KEPT_VARIABLES = ("FLEETMEM_WEB__", "FLEETMEM_SSH__")
+_VERIFY_INTERVAL = "5s"  # so that the page's history of checks fills while one watches
 
 
 def enter_scratch_home(vault: str | None) -> str:
@@ -29,20 +50,49 @@ def enter_scratch_home(vault: str | None) -> str:
         if name.startswith("FLEETMEM_") and not name.startswith(_KEPT_VARIABLES):
             del os.environ[name]
     os.environ["FLEETMEM_HOME"] = f"{scratch}/state"
+    os.environ["FLEETMEM_VERIFY__INTERVAL"] = _VERIFY_INTERVAL
     return vault or f"{scratch}/vault"
 
 
-def enrol_hosts(running: Server) -> list[LocalHost]:
-    hosts = {}
-    for name in story.HOSTS:
-        home = Path(fleetmem_home()).with_name(name)
-        home.mkdir()
-        # Built from nothing, so that no agent's variable leads to a real store.
-        environ = {key: os.environ[key] for key in ("PATH", "PYTHONPATH") if key in os.environ}
-        environ |= {"HOME": str(home), "FLEETMEM_HOME": f"{home}/fleetmem"}
-        hosts[name] = host = LocalHost(running, environ)
-        host.enrol(name)
-        host.run("import", stdin="\n".join(map(json.dumps, story.sessions_of(name))))
-    for name, *command in story.MEMORY:
-        hosts[name].run(*command)
-    return list(hosts.values())
+def play(running: Server) -> list[LocalHost]:
+    """The benchmark is saved after each stage, so its trend shows what that stage added."""
+    aggregator = running.aggregator
+    with watch.of(aggregator).lock, ThreadPoolExecutor() as pool:  # no verdict on half a lab
+        hosts = list(pool.map(partial(_start_host, running), story.HOSTS))
+        Keeper(aggregator).edit_note(probes.PATH, lambda _: json.dumps(story.PROBES, indent=2))
+        saving.save(aggregator)
+        for told in story.MEMORY:
+            _remember(aggregator, **told)
+        saving.save(aggregator)
+        cycle.run(aggregator, aggregator.settings.dream)
+    return hosts
+
+
+def _start_host(running: Server, name: str) -> LocalHost:
+    home = Path(fleetmem_home()).with_name(name)
+    home.mkdir()
+    # Built from nothing, so that no agent's variable leads to a real store.
+    environ = {key: os.environ[key] for key in ("PATH", "PYTHONPATH") if key in os.environ}
+    environ |= {"HOME": str(home), "FLEETMEM_HOME": f"{home}/fleetmem"}
+    host = LocalHost(running, environ)
+    host.enrol(name)
+    change_host(running.aggregator, name, story.HOSTS[name])
+    host.run("import", stdin="\n".join(map(json.dumps, story.sessions_of(name))))
+    return host
+
+
+def _remember(
+    aggregator: Aggregator, host: str, agent: str, project: str, calls: list[dict[str, Any]]
+) -> None:
+    """Changes go where a host's sync would bring them, without the cost of a process each."""
+
+    def call(operation: str, **arguments: Any) -> Any:
+        if operation == "memory.submit":
+            writer = Writer(aggregator, aggregator.hosts.named(host))
+            return intake.take(writer, arguments["changes"])
+        return operations.run(aggregator, operation, arguments)
+
+    memory = Memory(Author(agent, None, story.project_id(project)), OnAggregator(call))
+    for each in calls:
+        ((method, arguments),) = each.items()
+        getattr(memory, method)(**arguments)

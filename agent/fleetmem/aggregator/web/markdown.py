@@ -22,6 +22,7 @@ from fleetmem.core.notes.guard import BREAK, MARKER_START
 Resolver = Callable[[str], str | None]  # from a link's target to the path of a note
 
 _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,1200})\]\]")
+_COMMENT = re.compile(r"%%[^\n]{0,2000}?%%")
 _CALLOUT = re.compile(r"\[!([A-Za-z][\w-]{0,40})\]([+-]?)[ \t]*(.*)\n?")
 _TASK = re.compile(r"\[([ xX/-])\] ")
 _BLOCK_ID = re.compile(r" \^([A-Za-z0-9-]{1,80})\Z")
@@ -59,6 +60,13 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
         state.push("link_close", "a", -1)
     state.pos = match.end()
     return True
+
+
+def _comment(state: StateInline, silent: bool) -> bool:
+    match = _COMMENT.match(state.src, state.pos, state.posMax)
+    if match:
+        state.pos = match.end()
+    return bool(match)
 
 
 def _callouts(state: StateCore) -> None:
@@ -143,6 +151,7 @@ _parser.block.ruler.before(
     "table", "own_marker", _own_marker, {"alt": ["paragraph", "blockquote", "list"]}
 )
 _parser.inline.ruler.before("link", "wikilink", _wikilink)
+_parser.inline.ruler.before("link", "comment", _comment)
 _parser.core.ruler.before("inline", "callouts", _callouts)
 _parser.core.ruler.before("inline", "attributes", _attributes)
 _parser.core.ruler.push("links", _links)

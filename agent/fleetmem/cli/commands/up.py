@@ -30,19 +30,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fleetmem.aggregator import demo, local_host, server, settings
+    from fleetmem.aggregator import local_host, server, settings
     from fleetmem.aggregator.vault import rehearsal
     from fleetmem.aggregator.web import access
 
     flags = serve.settings_from(arguments)
     if arguments.demo:
+        from fleetmem.aggregator import demo
+
         flags["vault"] = demo.enter_scratch_home(flags.get("vault"))
     chosen = settings.load(flags)
     if arguments.dry_run:
         show_plan(rehearsal.rehearse(chosen, with_local_sessions=not arguments.demo))
         return 0
     with server.Server(chosen, any_free_port=True) as running:
-        hosts = demo.enrol_hosts(running) if arguments.demo else [local_host.enrol(running)]
+        hosts = demo.play(running) if arguments.demo else [local_host.enrol(running)]
         failures = [host for host in hosts if not host.sync(first=not arguments.demo)]
         print(f"The vault is {running.aggregator.vault.root}", flush=True)
         output.notice("Open that folder in Obsidian, and start at Meta/session-history.")

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from fleetmem import __version__
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import status
-from fleetmem.aggregator.web import activity
+from fleetmem.aggregator.web import activity, night
 
 
 def respond(aggregator: Aggregator, request: Request) -> Response:
@@ -21,5 +21,6 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
         **asdict(fleet),
         "version": __version__,
         "totals": activity.totals(aggregator)._asdict(),
+        **night.last(aggregator).to_record(),
     }
     return Response(json.dumps(answer, indent=2) + "\n", media_type="application/json")

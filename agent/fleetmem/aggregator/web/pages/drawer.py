@@ -41,7 +41,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     with share.index_of(aggregator, host) as index:
         read = partial(_read, aggregator, host)
         given = _given(index, read, asker, settings, prompt)
-        sources = _sources(index, read, asker)
+        sources = _sources(index, read, aggregator.projects.folder_of(chosen["project"]))
     return render(
         "drawer.html",
         hosts={name: name for name in hosts},
@@ -94,9 +94,8 @@ def _given(
     return {"start": start, "answer": answer, "held_back": held_back[:_NEAR_MISSES]}
 
 
-def _sources(index: NoteIndex, read: Reader, asker: Asker) -> dict[str, Any]:
+def _sources(index: NoteIndex, read: Reader, folder: str | None) -> dict[str, Any]:
     """The working state and the journal, of which a start packet holds only the gist."""
-    folder = asker.project and index.project_folder(asker.project)
     journal_path = f"{folder}/journal.md"
     entries = journal.parse(read(journal_path) or "") if folder else []
     working = [

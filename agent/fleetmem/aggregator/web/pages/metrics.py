@@ -11,7 +11,7 @@ from fleetmem import __version__
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import status
 from fleetmem.aggregator.verify.model import HostState, HostStatus
-from fleetmem.aggregator.web import activity
+from fleetmem.aggregator.web import activity, night
 from fleetmem.core import times
 from fleetmem.host.checks.result import DOWN, FAIL, SKIPPED
 
@@ -22,6 +22,12 @@ HELP = {
     "sessions": "Sessions in the archive.",
     "steps": "Steps in all sessions.",
     "notes_waiting": "Notes that are not written yet.",
+    "nightly_ok": "0 if the last nightly run failed, or one is overdue.",
+    "nightly_last_run_timestamp_seconds": "When the last nightly run ended.",
+    "nightly_pending_sessions": "Sessions that no night has read yet.",
+    "last_backup_timestamp_seconds": "When the last backup was made.",
+    "benchmark_passed": "Probes of memory that passed at the last save.",
+    "benchmark_probes": "Probes of memory at the last save.",
     "host_ok": "1 if the host is ok, idle or asleep.",
     "host_state": "1 for the state that the host is in.",
     "host_sessions": "Sessions archived from the host.",
@@ -58,6 +64,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     gauges.set("sessions", totals.sessions)
     gauges.set("steps", totals.steps)
     gauges.set("notes_waiting", fleet.aggregator.backlog.count)
+    _add_night(gauges, night.last(aggregator))
     _add_probes(gauges, fleet.aggregator)
     for host in fleet.hosts:
         _add_host(gauges, host)
@@ -65,6 +72,16 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     ProcessCollector(registry=gauges.registry)
     encode, media_type = choose_encoder(request.headers.get("accept", ""))
     return Response(encode(gauges.registry), media_type=media_type)
+
+
+def _add_night(gauges: _Gauges, last: night.Night) -> None:
+    gauges.set("nightly_ok", not last.run.problem)
+    gauges.set("nightly_last_run_timestamp_seconds", last.run.last_run_at)
+    gauges.set("nightly_pending_sessions", last.run.pending)
+    gauges.set("last_backup_timestamp_seconds", last.last_backup_at)
+    for score in last.scores[-1:]:
+        gauges.set("benchmark_passed", score.passed)
+        gauges.set("benchmark_probes", score.total)
 
 
 def _add_host(gauges: _Gauges, host: HostStatus) -> None:

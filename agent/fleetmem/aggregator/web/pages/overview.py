@@ -7,10 +7,10 @@ from starlette.responses import Response
 
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import status
-from fleetmem.aggregator.web import activity
+from fleetmem.aggregator.web import activity, night
 from fleetmem.aggregator.web.rendering import render
 
-_LISTED = 6
+_LISTED = 5
 
 
 def respond(aggregator: Aggregator, request: Request) -> Response:
@@ -18,6 +18,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
         "overview.html",
         fleet=status.overview(aggregator),
         totals=activity.totals(aggregator),
+        night=night.last(aggregator),
         chart=activity.per_day(aggregator),
         sessions=activity.latest(aggregator, _LISTED),
         changes=status.transitions(aggregator, limit=_LISTED),

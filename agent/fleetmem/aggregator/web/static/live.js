@@ -6,6 +6,7 @@ const PATIENCE_MS = 60_000;
 const TYPING_PAUSE_MS = 300;
 
 let answeredAt = new Date();
+let selectedAt = 0;
 
 async function fetchPage(address, signal) {
   const response = await fetch(address, { signal, headers: { Accept: "text/html" } });
@@ -42,7 +43,8 @@ function showTrouble(error) {
 }
 
 function isBeingCopied(part) {
-  return !getSelection().isCollapsed && getSelection().containsNode(part, true);
+  const isRecent = Date.now() - selectedAt < PATIENCE_MS;
+  return isRecent && !getSelection().isCollapsed && getSelection().containsNode(part, true);
 }
 
 async function refresh() {
@@ -89,4 +91,5 @@ function answerAsTyped(form) {
 
 document.querySelectorAll("form[data-instant]").forEach(answerAsTyped);
 document.addEventListener("visibilitychange", refresh);
+document.addEventListener("selectionchange", () => (selectedAt = Date.now()));
 keepRefreshing();
