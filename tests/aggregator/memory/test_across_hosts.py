@@ -105,5 +105,7 @@ def test_commands_in_the_aggregators_home_act_on_it_whether_or_not_it_runs(serve
     item = id_in(run(served, "add-lesson", "Quote paths", "--topic", "Shell"))
     served.stop()
     assert "Quote paths (from aggregator)" in run(served, "read", "lessons").stdout
+    run(served, "add-note", "Prefers tabs", "--scope", "user")
+    assert "Prefers tabs" in run(served, "context").stdout
     run(served, "forget", item)
     assert "Quote" not in served.note("Meta/lessons.md")

@@ -16,6 +16,7 @@ from fleetmem.host.replica.pull import index_path
 from tests.support.changes import CODEX, made
 from tests.support.fleet import files_holding, files_under, modification_times
 from tests.support.local import events, session
+from tests.support.stores import ClaudeSession
 from tests.support.writing import run, run_json
 
 HOST_NUMBERS = itertools.count()
@@ -147,6 +148,9 @@ def test_a_scrub_and_a_forgotten_session_reach_a_host_at_its_next_sync(served, d
     run(desk, "add-note", f"The door word {secret}")
     run(desk, "sync")
     served.stop()
+    ClaudeSession(desk.home).prompt(f"Collected with {secret}")
+    run(desk, "sync", expect=1)
+    assert files_holding(secret, desk.state / "host/outbox")
     edited = desk.replica / "Meta/memory.md"
     edited.chmod(0o600)
     edited.write_text(edited.read_text() + "- Typed on the host\n")
@@ -158,5 +162,6 @@ def test_a_scrub_and_a_forgotten_session_reach_a_host_at_its_next_sync(served, d
     served.serve()
     run(desk, "forget", forgotten["id"])
     assert "Queued with [redacted]" in served.note("Meta/agent-log.md")
+    assert served.session_notes(holding="Collected with [redacted]")
     for text in (secret, "curlew"):
         assert files_holding(text, served.state, served.vault, desk.state) == []

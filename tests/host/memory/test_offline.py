@@ -11,6 +11,7 @@ from fleetmem.cli.main import main
 from fleetmem.core import files
 from fleetmem.core.home import host_path
 from fleetmem.core.index import NoteIndex
+from fleetmem.core.memory import items
 from fleetmem.core.memory.change import Author, Conflict, Refused
 from fleetmem.core.redaction import fingerprint
 from fleetmem.host.memory import erase, queue, submit
@@ -38,8 +39,8 @@ def indexed():
         return {(item.text, item.scope, item.owner) for item in index.items()}
 
 
-def replicate(path, text):
-    files.write_atomic(host_path("replica", path), text.encode())
+def replicate(path, text, encoding="utf-8"):
+    files.write_atomic(host_path("replica", path), text.encode(encoding))
     with NoteIndex(host_path("index.db")) as index:
         index.update(path, text)
 
@@ -126,6 +127,14 @@ def test_a_forgotten_item_is_no_longer_recalled(memory):
     memory.forget("^m-1")
     memory.forget(memory.add_fact("Ours").id)
     assert indexed() == {("Stays", "global", None)}
+
+
+def test_a_note_in_an_older_encoding_is_read_and_its_typed_items_can_be_forgotten(memory):
+    files.write_atomic(host_path("replica/Meta/a.md"), "Café\r\n".encode("utf-16"))
+    assert memory.read_note("Meta/a.md").text == "Café\r\n"
+    replicate("Meta/memory.md", "- Café\n- Crème\n", "cp1252")
+    memory.forget(items.derived_id("Café"))
+    assert indexed() == {("Crème", "global", None)}
 
 
 def test_a_mistake_is_refused_at_once_and_leaves_nothing_queued(memory):

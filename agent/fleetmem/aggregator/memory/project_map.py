@@ -8,6 +8,7 @@ from fleetmem.core import vault_paths
 from fleetmem.core.memory import items, tasks
 from fleetmem.core.memory.item import Item
 from fleetmem.core.notes import escape
+from fleetmem.core.notes.reading import readable
 from fleetmem.core.session import shorten
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def paragraphs(vault: Vault, project: str, folder: str) -> list[str]:
     if "tasks.md" in notes:
         found.append(_work(vault.read(notes["tasks.md"]) or ""))
     if path := notes.get("memory.md"):
-        facts = items.parse(path, vault.read(path) or "", project)
+        facts = items.parse(path, readable(vault.read_bytes(path) or b""), project)
         facts.sort(key=lambda item: (item.date or "", item.first_line), reverse=True)
         for title, categories in _SECTIONS.items():
             lines = [_line(item) for item in facts if item.category in categories]

@@ -11,6 +11,7 @@ from fleetmem.aggregator.vault.disk import Change
 from fleetmem.core import digests, vault_paths
 from fleetmem.core.memory import items
 from fleetmem.core.memory.item import Item
+from fleetmem.core.memory.versions import as_read
 
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
@@ -27,7 +28,7 @@ def items_in(aggregator: Aggregator, path: str, text: str | None) -> list[Item]:
     project = project_at(aggregator, path)
     if not project and items.scope_of(path) is None:
         return []
-    return items.parse(path, text or "", project)
+    return items.parse(path, as_read(text or ""), project)
 
 
 def notes_with_items(aggregator: Aggregator) -> list[str]:

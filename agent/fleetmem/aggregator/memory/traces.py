@@ -9,6 +9,7 @@ from fleetmem.aggregator.store import ledger
 from fleetmem.core.memory import items
 from fleetmem.core.memory.item import Item
 from fleetmem.core.memory.outline import Outline
+from fleetmem.core.memory.versions import as_read
 from fleetmem.core.notes import escape
 
 if TYPE_CHECKING:
@@ -50,8 +51,10 @@ def tell_packages(function: str, aggregator: Aggregator, *arguments: object) -> 
 
 
 def _without(item: Item, path: str, text: str) -> str:
+    if "\0" in text or "\n" not in text:  # UTF-16 or bare CR: its lines are not ours to count
+        text = as_read(text)
     outline, words = Outline(text), items.normalized(item.text)
-    for found in reversed(items.parse(path, text, "any")):
+    for found in reversed(items.parse(path, as_read(text), "any")):
         if found.id == item.id or items.normalized(found.text) == words:
             outline.replace(found.first_line - 1, found.last_line, [])
     return outline.text

@@ -37,7 +37,6 @@ class Outline:
     """A change moves lines, so look a section up again after each."""
 
     def __init__(self, text: str) -> None:
-        text = text if "\n" in text else text.replace("\r", "\n")
         self._bom = BOM if text.startswith(BOM) else ""
         self._newline = properties.line_ending(text)
         self._read(text.removeprefix(BOM))

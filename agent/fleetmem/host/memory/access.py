@@ -6,11 +6,14 @@ from typing import Any, Callable, Protocol
 
 from fleetmem.core.memory import places
 from fleetmem.core.memory.change import Change, Receipt
+from fleetmem.core.memory.versions import as_read
 from fleetmem.host.memory import view
 
 
 class Reader(places.Notes, Protocol):
     def read(self, path: str) -> str | None: ...
+
+    def exact(self, path: str) -> str | None: ...
 
     def paths(self) -> list[str]: ...
 
@@ -46,6 +49,10 @@ class OnAggregator:
         return [Receipt.from_record(receipt) for receipt in receipts]
 
     def read(self, path: str) -> str | None:
+        text = self.exact(path)
+        return text and as_read(text)
+
+    def exact(self, path: str) -> str | None:
         text: str | None = self._call("memory.read", path=path)
         return text
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fleetmem.core import vault_paths
 from fleetmem.core.memory import change, journal, places, tasks
 from fleetmem.core.memory.change import Author, Change, Receipt
-from fleetmem.core.memory.versions import version_of
+from fleetmem.core.memory.versions import as_read, version_of
 from fleetmem.host.memory.access import Access, OnHost, Reader
 
 NAMES = (*places.NAMED, "state", "agent-memory", *places.NAMED_IN_PROJECT)
@@ -56,7 +56,7 @@ class Memory:
         notes = self._access.look()
         folder = notes.project_folder(self._project())
         task_text, journal_text = (
-            notes.read(places.as_kept(notes, f"{folder}/{name}")) or ""
+            as_read(notes.exact(places.as_kept(notes, f"{folder}/{name}")) or "")
             for name in ("tasks.md", "journal.md")
         )
         return ProjectState(
@@ -181,7 +181,7 @@ class Memory:
         if name == "agent-memory":
             every = _notes_in(notes, vault_paths.META, "-memory.md")
             return [places.agent_note(notes, agent)] if agent else every
-        return [typed if notes.read(vault_paths.checked(typed)) is not None else f"{typed}.md"]
+        return [typed if notes.exact(vault_paths.checked(typed)) is not None else f"{typed}.md"]
 
 
 def _notes_in(notes: Reader, folder: str, ending: str) -> list[str]:
@@ -192,5 +192,5 @@ def _notes_in(notes: Reader, folder: str, ending: str) -> list[str]:
 
 
 def _note(notes: Reader, path: str) -> Note | None:
-    text = notes.read(vault_paths.checked(path))
-    return None if text is None else Note(path, text, version_of(text))
+    text = notes.exact(vault_paths.checked(path))
+    return None if text is None else Note(path, as_read(text), version_of(text))

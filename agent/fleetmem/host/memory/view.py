@@ -51,6 +51,11 @@ class View:
         return json.dumps(self._overlay._asdict())
 
     def read(self, path: str) -> str | None:
+        text = self.exact(path)
+        return text and versions.as_read(text)
+
+    def exact(self, path: str) -> str | None:
+        """With every byte as it was saved, for versions and edits."""
         return self.changed[path] if path in self.changed else _replicated(path)
 
     def paths(self) -> list[str]:
@@ -74,7 +79,7 @@ class View:
         from fleetmem.core.memory import edits
 
         path = places.path_of(change, self)
-        text = self.read(path)
+        text = self.exact(path)
         self._overlay.bases.setdefault(path, versions.version_of(text or ""))
         for consequence in edits.consequences(change, text):
             self._lay(consequence, was_sent)

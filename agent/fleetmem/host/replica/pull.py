@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fleetmem.core import files, vault_paths
 from fleetmem.core.home import host_path
 from fleetmem.core.index import NoteIndex
+from fleetmem.core.notes.reading import readable
 from fleetmem.core.wire import WireError
 from fleetmem.host.collector.collect import Progress
 from fleetmem.host.connection import Connection
@@ -101,7 +102,7 @@ def refill_index(store: ReplicaStore, index: NoteIndex) -> bool:
 
 def add_to_index(index: NoteIndex, path: str, data: bytes) -> None:
     if path.lower().endswith(".md"):
-        index.update(path, data.decode("utf-8", "replace"))
+        index.update(path, readable(data))
 
 
 def _list_changes(connection: Connection, store: ReplicaStore) -> Listing:
