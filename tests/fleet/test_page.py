@@ -10,7 +10,7 @@ import socket
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.fleet import TOKEN, Aggregator
+from tests.support.fleet import TOKEN, Account, Aggregator
 from tests.support.page import HOSTILE, write
 from tests.support.recalling import QUORUM, QUORUM_PROMPT
 
@@ -188,3 +188,19 @@ def test_it_does_not_stay_green_when_the_aggregator_hangs(open_page, served):
         served.process.send_signal(signal.SIGCONT)
     after_refreshes(page, page.locator("head title"), "All is well")
     expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_the_demo_prints_a_link_to_a_lab_in_good_order(chromium, home, tmp_path):
+    user = Account(home)
+    user.environ["TMPDIR"] = str(tmp_path)
+    ports = ("--ssh-listen", "127.0.0.1:0", "--web-listen", "127.0.0.1:0")
+    with user.start("up", "--demo", *ports) as up, chromium.new_page() as page:
+        try:
+            link = next(line for line in up.stdout if "status page" in line).split()[-1]
+            page.goto(link)
+            expect(page.get_by_role("heading", level=1)).to_have_text("All is well")
+            expect(page.locator("#night")).to_contain_text("Cycle #1")
+            expect(page.locator("#benchmark")).to_contain_text(re.compile(r"(\d+) of \1 passed"))
+        finally:
+            up.terminate()
+        assert link.partition("token=")[2] not in up.stderr.read()

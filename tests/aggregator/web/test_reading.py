@@ -82,12 +82,15 @@ def test_the_users_other_folders_stay_private_until_one_is_opted_in(aggregator, 
     assert "Nothing matches" in look("/search", q="quokka").text
 
 
-def test_notes_as_people_save_them_can_be_read(aggregator, look):
-    text = b"\xef\xbb\xbf---\r\ntitle: 7\r\ntags: [a, b]\r\n---\r\n> [!tip] Caf\xe9\r\n> Body\0\r\n"
-    write(aggregator.vault.root, "Meta/50% #1 ü?.md", text)
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]
+)
+def test_notes_as_people_save_them_can_be_read(aggregator, look, encoding, newline):
+    lines = ["---", "title: 7", "tags: [a, b]", "---", "> [!tip] Café", "> Body", ""]
+    write(aggregator.vault.root, "Meta/50% #1 ü?.md", newline.join(lines).encode(encoding))
     (link,) = [link for link in look("/notes/Meta").links if "50" in link]
     page = look(link)
-    assert (page.words("note"), len(page.all("details"))) == ("Caf\ufffd Body\ufffd", 1)
+    assert (page.words("note"), len(page.all("details"))) == ("Café Body", 1)
     assert "a, b" in page.text
 
 

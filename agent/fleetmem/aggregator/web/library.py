@@ -11,6 +11,8 @@ from fleetmem.aggregator.hosts.policy import Policy
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.core import vault_paths
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.notes.properties import BOM
+from fleetmem.core.notes.reading import readable
 
 
 class Library:
@@ -25,7 +27,7 @@ class Library:
         if not self._holds(path):
             return None
         data = self._aggregator.vault.read_bytes(path, vault_paths.MAX_NOTE_BYTES)
-        return None if data is None else data.decode("utf-8-sig", "replace")
+        return None if data is None else readable(data).removeprefix(BOM)
 
     def listing(self, folder: str) -> tuple[list[str], list[str]]:
         """The names of the folders and of the files in a folder."""

@@ -13,6 +13,7 @@ from fleetmem.aggregator.verify import reports
 from fleetmem.core import files
 from fleetmem.core.home import aggregator_path
 from fleetmem.core.index import NoteIndex, discard
+from fleetmem.core.notes.reading import readable
 from fleetmem.host.settings import CHOICES, Settings
 
 SCRATCH_INDEX = "drawer-index.db"
@@ -34,6 +35,12 @@ def settings_of(aggregator: Aggregator, host: Host) -> Settings:
     )
 
 
+def read(aggregator: Aggregator, host: Host, path: str) -> str | None:
+    is_shared = aggregator.sharing.allows(host.policy, path) and aggregator.catalog.holds(path)
+    data = aggregator.vault.read_bytes(path) if is_shared else None
+    return None if data is None else readable(data)
+
+
 @contextmanager
 def index_of(aggregator: Aggregator, host: Host) -> Iterator[NoteIndex]:
     """Scores depend on all that an index holds, so filtering our own results would not do."""
@@ -52,8 +59,7 @@ def index_of(aggregator: Aggregator, host: Host) -> Iterator[NoteIndex]:
                 for path in copied - shared:
                     own.remove(path)
                 for path in sorted(shared - copied):
-                    data = aggregator.vault.read_bytes(path) or b""
-                    own.update(path, data.decode("utf-8", "replace"))
+                    own.update(path, read(aggregator, host, path) or "")
                 yield own
 
 

@@ -39,7 +39,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     prompt = chosen["prompt"].replace("\r\n", "\n")
     settings = share.settings_of(aggregator, host)
     with share.index_of(aggregator, host) as index:
-        read = partial(_read, aggregator, host)
+        read = partial(share.read, aggregator, host)
         given = _given(index, read, asker, settings, prompt)
         sources = _sources(index, read, aggregator.projects.folder_of(chosen["project"]))
     return render(
@@ -67,11 +67,6 @@ def _latest_choice(aggregator: Aggregator, hosts: dict[str, Host]) -> dict[str, 
         if session.project and aggregator.projects.folder_of(session.project):
             choice["project"] = session.project
     return choice
-
-
-def _read(aggregator: Aggregator, host: Host, path: str) -> str | None:
-    is_shared = aggregator.sharing.allows(host.policy, path) and aggregator.catalog.holds(path)
-    return aggregator.vault.read(path) if is_shared else None
 
 
 def _given(
