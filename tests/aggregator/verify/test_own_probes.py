@@ -1,10 +1,11 @@
 import os
 import threading
+import time
 
 import pytest
 
 from fleetmem.aggregator.backup import history
-from fleetmem.aggregator.verify import run, status
+from fleetmem.aggregator.verify import parallel, run, status
 from fleetmem.aggregator.verify.own_probes import vault
 from fleetmem.core import times
 from fleetmem.core.durations import HOUR
@@ -29,10 +30,8 @@ def test_an_unmounted_vault_is_named_with_its_backlog_and_left_empty(aggregator,
     root.mkdir()
     push(aggregator, session(), events("Hello."), publish=False)
     clock.advance(3 * HOUR)
-    assert faults(run.verify(aggregator)) == [("aggregator", "vault")]
-    found = probe(aggregator, "aggregator", "vault")
-    assert "the oldest for 3 h" in found["detail"]
-    assert "mounted" in found["remedy"]
+    assert faults(run.verify(aggregator)) == [("aggregator", "vault"), ("aggregator", "notes")]
+    assert "mounted" in probe(aggregator, "aggregator", "vault")["remedy"]
     root.rmdir()
     (tmp_path / "away").rename(root)
     aggregator.publish_all()
@@ -43,7 +42,7 @@ def test_notes_that_wait_with_no_progress_fail_with_their_age(aggregator, clock)
     push(aggregator, session(), events("Hello."), publish=False)
     assert run.verify(aggregator).ok
     clock.advance(3 * HOUR)
-    found = probe(aggregator, "aggregator", "vault")
+    found = probe(aggregator, "aggregator", "notes")
     assert found["state"] == "fail"
     assert "the oldest for 3 h" in found["detail"]
 
@@ -68,6 +67,20 @@ def test_a_vault_that_hangs_fails_by_the_deadline_with_one_thread_left_behind(
     assert len(calls) == 1
 
 
+@pytest.mark.parametrize("is_at_work", [True, False])
+def test_a_busy_store_is_waited_for_and_a_stuck_one_fails(aggregator, monkeypatch, is_at_work):
+    configure(aggregator, verify={"deadline": 1})
+    monkeypatch.setattr(run, "_STALLED_SECONDS", 0.4)
+    with aggregator.store.transaction():
+        running, until = parallel.start(run.verify, aggregator), time.monotonic() + 4
+        while not running.done() and (not is_at_work or time.monotonic() < until):
+            if is_at_work:
+                aggregator.store.set("work", time.monotonic())
+            time.sleep(0.02)
+    assert faults(running.result(60)) == ([] if is_at_work else [("aggregator", "store")])
+    assert status.overview(aggregator).ok is is_at_work
+
+
 def test_a_conflict_copy_is_reported_and_kept(aggregator):
     copy = aggregator.vault.root / "Meta/memory.sync-conflict-20261011-094345-ABCDEFG.md"
     copy.parent.mkdir(exist_ok=True)
@@ -75,6 +88,7 @@ def test_a_conflict_copy_is_reported_and_kept(aggregator):
     found = probe(aggregator, "aggregator", "conflicts")
     assert found["state"] == "warn"
     assert copy.name in found["detail"]
+    assert copy.name not in str(status.transitions(aggregator))
     copy.unlink()
     assert probe(aggregator, "aggregator", "conflicts")["state"] == "ok"
 

@@ -10,8 +10,8 @@ from fleetmem.core import times
 from fleetmem.core.durations import MINUTE
 from fleetmem.host.checks.result import FAIL, SKIPPED, Result
 
-# These fail some time after almost any other fault, and clear only with the next sync.
-CONSEQUENCES = frozenset({"sync", "backlog", "changes", "freshness"})
+# These fail some time after almost any other fault, and clear only once the work catches up.
+CONSEQUENCES = frozenset({"sync", "backlog", "changes", "freshness", "notes"})
 # After an outage of the aggregator, these too catch up by themselves.
 CATCH_UP = CONSEQUENCES | {"nightly", "backup"}
 CATCHING_UP_SECONDS = 20 * MINUTE

@@ -10,7 +10,6 @@ from apscheduler.schedulers.base import BaseScheduler
 
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import run, watch
-from fleetmem.core.errors import FleetmemError
 
 _FIRST_RUN_SECONDS = 5
 _FOLLOW_UP_SECONDS = 10
@@ -27,7 +26,7 @@ def add_jobs(scheduler: BaseScheduler, aggregator: Aggregator) -> None:
 
 
 def probe_all(aggregator: Aggregator) -> None:
-    with suppress(FleetmemError):  # raised only when the aggregator is stopping
+    with suppress(run.Stopping):
         run.verify(aggregator, thorough=False)
 
 
@@ -40,5 +39,5 @@ def follow_up(aggregator: Aggregator) -> None:
            AND (state IS NULL OR state NOT IN ('ok', 'idle') AND reported_at >= checked_at)"""
     )
     if due:
-        with suppress(FleetmemError):
+        with suppress(run.Stopping):
             run.verify(aggregator, only=[aggregator.hosts.by_id(host_id) for host_id in due])

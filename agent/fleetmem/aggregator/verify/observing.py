@@ -11,7 +11,6 @@ from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.logs import log
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import gathering, inventory_probes, own_probes, parallel, watch
-from fleetmem.aggregator.verify.own_probes import store
 from fleetmem.aggregator.verify.settings import ExtraProbe
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.faults import explain_fault
@@ -41,8 +40,13 @@ class Observations:
         futures = [*self._own.values(), *self._dials.values(), *self._extras.values()]
         parallel.wait_for(futures, self._seconds + _WINDING_UP_SECONDS, aggregator.stopping)
 
+    def look_under_lock(self, aggregator: Aggregator) -> None:
+        for probe in own_probes.UNDER_LOCK:
+            self._own[probe] = parallel.finish(probe.observe, aggregator, False)
+
     def own_results(self, now: float) -> list[Result]:
-        results = [self._judged(probe, future, now) for probe, future in self._own.items()]
+        probes = own_probes.PROBES if self._own else ()
+        results = [self._judged(probe, self._own.get(probe), now) for probe in probes]
         return results + [
             inventory_probes.judge(probe, self._extra(probe), now, None)
             for probe in self._own_extras
@@ -70,10 +74,12 @@ class Observations:
         error = future.exception()
         return {"fault": explained(error).cause} if error else future.result()
 
-    def _judged(self, probe: own_probes.OwnProbe, future: Future[Any], now: float) -> Result:
+    def _judged(self, probe: own_probes.OwnProbe, future: Future[Any] | None, now: float) -> Result:
+        if future is None:
+            return skipped(probe.NAME, "It needs the store.")
         expected = "The probe can run."
-        if not future.done() and probe is store:
-            return skipped(probe.NAME, "It is still being read; the next run has the result.")
+        if not future.done() and probe in own_probes.SLOW:
+            return skipped(probe.NAME, "It is still looking; a later run has the result.")
         if not future.done():
             remedy = "Look for a disk or a network share that hangs."
             return fail(probe.NAME, f"No answer within {self._seconds:g} s.", expected, remedy)
@@ -95,7 +101,7 @@ def explained(error: BaseException) -> FleetmemError:
 def _start_own(aggregator: Aggregator, thorough: bool) -> dict[own_probes.OwnProbe, Future[Any]]:
     """A look that is still going is waited for again, so that threads do not pile up behind it."""
     looking, futures = watch.of(aggregator).looking, {}
-    for probe in own_probes.PROBES:
+    for probe in (p for p in own_probes.PROBES if p not in own_probes.UNDER_LOCK):
         future = looking.get(probe.NAME)
         if future is None or future.done():
             future = looking[probe.NAME] = parallel.start(probe.observe, aggregator, thorough)

@@ -13,6 +13,8 @@ from fleetmem.host.checks.result import DOWN, FAIL, OK, SKIPPED, WARN, Result
 
 MARKS_KEPT = 288  # a day, at the default interval
 TRANSITIONS_KEPT = 5000
+# A note's name holds its session's topic, which must not outlast the session being forgotten.
+_NAMING_NOTES = ("notes", "conflicts")
 
 
 def record(
@@ -59,7 +61,8 @@ def _record_probes(
         last = previous.get(result.name)
         before = last.state if last else None
         if before != result.state and {before, result.state} - {None, OK, SKIPPED}:
-            _add_transition(aggregator, at, host_id, result.name, before, *result[1:3])
+            detail = "" if result.name in _NAMING_NOTES else result.detail
+            _add_transition(aggregator, at, host_id, result.name, before, result.state, detail)
         since = last.since if last and before == result.state else at
         rows.append((host_id, result.name, position, *result[1:], since))
     aggregator.store.execute("DELETE FROM probes WHERE host = ?", host_id)

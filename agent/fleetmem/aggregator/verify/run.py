@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,17 +11,21 @@ from typing import Any
 
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.aggregator.verify import alerts, gathering, judging, recording, reports, watch
-from fleetmem.aggregator.verify.model import Finding, HostState
+from fleetmem.aggregator.verify import alerts, findings, recording, reports, watch
+from fleetmem.aggregator.verify.gathering import Answer
+from fleetmem.aggregator.verify.model import Finding
 from fleetmem.aggregator.verify.observing import Observations, explained
 from fleetmem.aggregator.verify.own_probes import store, vault
 from fleetmem.core import times
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.redaction import Redactor
-from fleetmem.host.checks.result import FAIL, OK, Result, fail
-from fleetmem.host.checks.seen import one_line
+from fleetmem.host.checks.result import OK, fail
 
-_MAX_TEXT_CHARS = 1000
+_STALLED_SECONDS = 120  # longer than the purge of a large store, which changes no rows
+
+
+class Stopping(FleetmemError):
+    """The aggregator was told to stop during the run."""
 
 
 @dataclass(frozen=True)
@@ -40,104 +43,81 @@ class Run:
 
 def verify(aggregator: Aggregator, thorough: bool = True, only: list[Host] | None = None) -> Run:
     """Hold no lock. With `only`, just those hosts are probed, and not the aggregator itself."""
+    known, is_whole = watch.of(aggregator), only is None
     hosts = aggregator.hosts.enrolled() if only is None else only
-    observed = Observations(aggregator, hosts, of_aggregator=only is None, thorough=thorough)
+    observed = Observations(aggregator, hosts, of_aggregator=is_whole, thorough=thorough)
     if aggregator.stopping.is_set():
-        raise FleetmemError("The aggregator stopped before the probes had finished.")
-    known, now = watch.of(aggregator), time.time()
-    own = observed.own_results(now)
+        raise Stopping("The aggregator stopped before the probes had finished.")
     with known.lock:
-        findings: list[Finding] = []
+        if is_whole:
+            own = observed.own_results(time.time())
+            known.has_vault = any(r.name == vault.NAME and r.state == OK for r in own)
         try:
             with _store_in_time(aggregator):
-                findings = _judge(aggregator, hosts, observed, own, now)
-                news = [f for f in findings if known.judged_from.get(f.id, 0) <= observed.began]
-                _record(aggregator, news, observed, now, is_regular=only is None)
+                found = _judge(aggregator, hosts, observed, is_whole)
+                # Runs may overlap, and one that waited for a host must not undo a later one.
+                news = [f for f in found if known.judged_from.get(f.id, 0) <= observed.began]
+                _record(aggregator, news, observed, is_regular=is_whole)
             known.unrecorded = None
         except (sqlite3.Error, FleetmemError) as error:
-            known.unrecorded = fault = known.store_fault or explained(error)
-            own = [result for result in own if result.name != store.NAME]
-            own.append(fail(store.NAME, fault.cause, store.EXPECTED, fault.remedy))
-            findings = [_of_aggregator(own), *(f for f in findings if f.host)]
-            news = findings if only is None else []
+            known.unrecorded = known.store_fault or explained(error)
+            found = [_without_store(observed, known.unrecorded)]
+            news = found if is_whole else []
         known.judged_from |= {finding.id: observed.began for finding in news}
-        alerts.note(aggregator, news, now)
+        alerts.note(aggregator, news, time.time())
     alerts.deliver(aggregator)
-    return Run(findings)
+    return Run(found)
 
 
 @contextmanager
 def _store_in_time(aggregator: Aggregator) -> Iterator[None]:
-    """A write to a vault that hangs keeps the lock for ever, and that must still be reported."""
-    seconds = aggregator.settings.verify.deadline
-    if not aggregator.store.lock.acquire(timeout=seconds):
-        raise FleetmemError(
-            f"The store stayed busy for {seconds:g} s.",
-            "If this lasts, look for a disk or a network share that hangs.",
-        )
+    """A write to a vault that hangs keeps the lock for ever. A store at work is waited for."""
+    lock, db, deadline = (
+        aggregator.store.lock,
+        aggregator.store.db,
+        aggregator.settings.verify.deadline,
+    )
+    patience = _STALLED_SECONDS if watch.of(aggregator).has_vault else deadline
+    changes, since = db.total_changes, time.monotonic()
+    while not lock.acquire(timeout=0.5):
+        if db.total_changes != changes:
+            changes, since = db.total_changes, time.monotonic()
+        if time.monotonic() - since > patience:
+            raise FleetmemError(
+                f"The store has been held for {patience:g} s with no progress.",
+                "Look for a disk or a network share that hangs.",
+            )
     try:
         yield
     finally:
-        aggregator.store.lock.release()
+        lock.release()
 
 
 def _judge(
-    aggregator: Aggregator, hosts: list[Host], observed: Observations, own: list[Result], now: float
+    aggregator: Aggregator, hosts: list[Host], observed: Observations, is_whole: bool
 ) -> list[Finding]:
-    grace, redactor = aggregator.settings.verify.asleep_grace, aggregator.redactor()
-    has_vault = any(result.name == vault.NAME and result.state == OK for result in own)
-    findings = [_of_aggregator(_fit_to_keep(own, redactor))] if own else []
-    for host in hosts:
-        try:
-            facts = gathering.facts_of(aggregator, host, observed.answer_of(host), has_vault)
-            state, results = judging.judge(facts, observed.extras_of(host), grace, now)
-        except sqlite3.Error:
-            raise
-        except Exception as error:  # even a bug costs only this host
-            fault = explained(error)
-            state = HostState.FAILING
-            results = [fail("probes", fault.cause, "The probes can run.", fault.remedy)]
-        findings.append(Finding(host, state, _fit_to_keep(results, redactor)))
-    return findings
+    redactor, now = aggregator.redactor(), time.time()
+    found = [findings.of_host(aggregator, host, observed, redactor, now) for host in hosts]
+    if is_whole:
+        observed.look_under_lock(aggregator)
+        found.insert(0, findings.of_aggregator(observed.own_results(now), redactor))
+    return found
 
 
-def _of_aggregator(results: list[Result]) -> Finding:
-    is_failing = any(result.state == FAIL for result in results)
-    return Finding(None, HostState.FAILING if is_failing else HostState.OK, results)
-
-
-def _fit_to_keep(results: list[Result], redactor: Redactor) -> list[Result]:
-    """One line each, without secrets, and under names that differ."""
-    times_named: Counter[str] = Counter()
-    fit = []
-    for result in results:
-        name = result.name
-        while times_named[name]:
-            times_named[result.name] += 1
-            name = f"{result.name} ({times_named[result.name]})"
-        times_named[name] += 1
-        detail, remedy = (
-            one_line(redactor.redact(text), _MAX_TEXT_CHARS)
-            for text in (result.detail, result.remedy)
-        )
-        fit.append(result._replace(name=name, detail=detail, remedy=remedy))
-    return fit
+def _without_store(observed: Observations, fault: FleetmemError) -> Finding:
+    others = [result for result in observed.own_results(time.time()) if result.name != store.NAME]
+    failed = fail(store.NAME, fault.cause, store.EXPECTED, fault.remedy)
+    return findings.of_aggregator([failed, *others], Redactor())
 
 
 def _record(
-    aggregator: Aggregator,
-    news: list[Finding],
-    observed: Observations,
-    now: float,
-    is_regular: bool,
+    aggregator: Aggregator, news: list[Finding], observed: Observations, is_regular: bool
 ) -> None:
-    at = times.from_seconds(now)
+    at = times.now()
     with aggregator.store.transaction():
         for found in news:
             recording.record(
                 aggregator, found.id, found.name, found.state, found.results, at, is_regular
             )
-            if found.host and isinstance(
-                answer := observed.answer_of(found.host), gathering.Answer
-            ):
+            if found.host and isinstance(answer := observed.answer_of(found.host), Answer):
                 reports.keep_dialled(aggregator, found.host, *answer)

@@ -45,6 +45,7 @@ class Watch:
     lasting: Lasting
     lock: threading.RLock = field(default_factory=threading.RLock)  # taken before the store's
     is_serving: bool = False
+    has_vault: bool = False  # whether it answered, and was writable, in the last whole run
     store_checked_at: float = 0
     store_fault: FleetmemError | None = None
     unrecorded: FleetmemError | None = None  # why the last run's results are not in the store

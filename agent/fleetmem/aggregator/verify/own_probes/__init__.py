@@ -13,6 +13,7 @@ from fleetmem.aggregator.verify.own_probes import (
     evaluation,
     listener,
     nightly,
+    notes,
     store,
     vault,
 )
@@ -23,7 +24,7 @@ class OwnProbe(Protocol):
     NAME: str
 
     def observe(self, aggregator: Aggregator, thorough: bool) -> Any:
-        """Runs in a thread of its own, under the run's deadline. It repairs nothing.
+        """Runs in a thread, under the run's deadline, unless `UNDER_LOCK`. It repairs nothing.
 
         Unless `thorough`, it may give an earlier answer that was costly. If it raises, the probe
         fails with that cause and remedy.
@@ -34,6 +35,10 @@ class OwnProbe(Protocol):
 
 
 PROBES: tuple[OwnProbe, ...] = (
-    *(listener, vault, store, disk, conflicts),
+    *(listener, vault, notes, store, disk, conflicts),
     *(nightly, backup, evaluation, delivery),
 )
+# These only query the store. They run under its lock, which a large sync makes slow to get.
+UNDER_LOCK: tuple[OwnProbe, ...] = (notes, nightly)
+# These read all of the store or the vault, so missing the deadline is no fault of theirs.
+SLOW: tuple[OwnProbe, ...] = (store, conflicts)
