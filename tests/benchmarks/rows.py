@@ -1,0 +1,190 @@
+"""The measurements. Each method of `Rows` that is named in `USUAL` or `LARGE` prints some rows."""
+
+import json
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cached_property
+from statistics import median
+
+from tests.benchmarks import measuring, workload
+from tests.benchmarks.corpora import Corpus
+from tests.benchmarks.lab import MEMORY_ITEMS, lab_with
+from tests.benchmarks.measuring import in_starts, require
+
+USUAL = ("first", "nothing", "message", "hook", "search", "idle", "100mb", "1gb")
+LARGE = ("tenfold", "fifty")
+
+_FIRST_SYNCS = 3
+_SETTLING_SECONDS = 15  # the probes follow up on a new host within this time
+_IDLE_SECONDS = 60
+_QUESTION = (
+    "why does nginx on nas01 fail with connection refused after the config change and restart"
+)
+
+
+class Rows(ExitStack):
+    def __init__(self, report, cache, runs):
+        super().__init__()
+        self._report, self._cache, self._runs = report, cache, runs
+
+    def measure(self, name):
+        getattr(self, f"_measure_{name}")()
+
+    @cached_property
+    def _corpus(self):
+        return Corpus(self._cache, sessions=2000, megabytes=300)
+
+    @cached_property
+    def _synced(self):
+        lab = self.enter_context(lab_with(self._corpus))
+        lab.first_sync()
+        lab.add_memory()
+        return lab
+
+    @cached_property
+    def _first_syncs(self):
+        """Pairs of a parse and a first sync."""
+        pairs = []
+        for _ in range(_FIRST_SYNCS):
+            with lab_with(self._corpus) as lab:
+                pairs.append(_parse_and_first_sync(lab))
+        return pairs
+
+    @property
+    def _first_sync_ratio(self):
+        pairs = [(parse, sync.hosts + sync.aggregator) for parse, sync in self._first_syncs]
+        return measuring.median_ratio(pairs)
+
+    def _measure_first(self):
+        ratio, syncs = self._first_sync_ratio, [sync for _, sync in self._first_syncs]
+        detail = (
+            f"host {median(sync.hosts for sync in syncs):.1f} s, "
+            f"aggregator {median(sync.aggregator for sync in syncs):.1f} s; "
+            f"parse {ratio.floor:.2f} s"
+        )
+        self._report.figure("First sync until searchable", ratio.times, "x parse", 8, detail)
+        self._report.figure("Collector's peak", max(sync.mebibytes for sync in syncs), "MiB", 60)
+
+    def _measure_nothing(self):
+        self._report.starts("Sync with nothing new", self._nothing_new(self._synced), 5)
+
+    def _measure_message(self):
+        self._report.starts("Sync of one new message", self._one_message(self._synced), 8)
+
+    def _measure_hook(self):
+        self._report.starts(f"Prompt hook, {MEMORY_ITEMS:,} items", self._hook(self._synced), 3)
+
+    def _measure_search(self):
+        for name, ratio in self._searches(self._synced):
+            self._report.starts(f"Search: {name}", ratio, 3)
+
+    def _measure_idle(self):
+        self._idle(self._synced, "Idle aggregator")
+
+    def _measure_100mb(self):
+        with lab_with(Corpus(self._cache, sessions=1, megabytes=100)) as lab:
+            lab.first_sync()
+            self._report.starts("One new message, 100 MB transcript", self._one_message(lab), 8)
+
+    def _measure_1gb(self):
+        with lab_with(Corpus(self._cache, sessions=1, megabytes=1000)) as lab:
+            peak = lab.first_sync().mebibytes
+            self._report.figure("Collector's peak, 1 GB transcript", peak, "MiB", 100)
+
+    def _measure_tenfold(self):
+        report, usual = self._report, self._first_sync_ratio
+        with lab_with(Corpus(self._cache, sessions=20000, megabytes=3000), hosts=20) as lab:
+            parse, sync = _parse_and_first_sync(lab, self._corpus)
+            growth = (sync.hosts + sync.aggregator) / parse / usual.times
+            detail = (
+                f"hosts {sync.hosts:.1f} s, aggregator {sync.aggregator:.1f} s; "
+                f"parse of the usual corpus {parse:.2f} s"
+            )
+            report.figure("Ten times: first sync", growth, "-fold", 13, detail)
+            report.figure("Ten times: collector's peak", sync.mebibytes, "MiB", 60)
+            lab.aggregator.call("hosts.set", name=lab.hosts[0].name, changes={"vault": "own"})
+            copying = lab.run("sync", host=lab.hosts[0]).seconds / parse
+            report.figure("Ten times: the vault on each further host", copying, "x parse")
+            lab.add_memory()
+            report.starts("Ten times: sync with nothing new", self._nothing_new(lab))
+            report.starts("Ten times: sync of one new message", self._one_message(lab), 8)
+            report.starts("Ten times: prompt hook", self._hook(lab), 4)
+            for name, ratio in self._searches(lab):
+                report.starts(f"Ten times: search, {name}", ratio, 4)
+            self._idle(lab, "Ten times: idle aggregator")
+
+    def _measure_fifty(self):
+        with lab_with(self._corpus, hosts=50, others_get="own") as lab:
+            began = time.monotonic()
+            with ThreadPoolExecutor(len(lab.hosts)) as pool:
+                syncs = list(pool.map(lambda host: lab.run("sync", host=host), lab.hosts))
+            seconds = time.monotonic() - began
+            peak = measuring.mebibytes_of(lab.aggregator.process.pid, "VmHWM")
+            lab.run("sync")  # others may have pushed after this one pulled
+            lab.check_everything_arrived()
+            detail = f"all {len(syncs)} succeeded; aggregator's peak {peak:.0f} MiB"
+            self._report.figure(
+                "Fifty first syncs at once, by the clock", seconds, "s", None, detail
+            )
+
+    def _nothing_new(self, lab):
+        return in_starts(lambda _: lab.run("sync"), self._runs)
+
+    def _one_message(self, lab):
+        def sync_one(number):
+            word = f"appended{number:03}"
+            workload.append_prompt(lab.growing, word)
+            cost = lab.run("sync")
+            require(lab.sessions_found(word) == [lab.growing.stem], f"{word} is not found.")
+            return cost
+
+        return in_starts(sync_one, self._runs)
+
+    def _hook(self, lab):
+        def prompt(number):
+            item = lab.memory[number * 199 % len(lab.memory)]
+            payload = {
+                "session_id": str(uuid.uuid4()),
+                "cwd": str(lab.host.home),
+                "prompt": " ".join(item.split()[-15:]),
+            }
+            cost = lab.run("hook", "claude-code", "UserPromptSubmit", stdin=json.dumps(payload))
+            require(item in cost.output, f"The hook did not recall: {item}")
+            return cost
+
+        return in_starts(prompt, self._runs)
+
+    def _searches(self, lab):
+        queries = {
+            "a rare word": (lab.corpus.needles[-1]["user"], 1),
+            "three common words": ("config error service", 10),
+            "a 15-word question": (_QUESTION, 10),
+        }
+        for name, (query, hits) in queries.items():
+            yield name, self._search(lab, query, hits)
+
+    def _search(self, lab, query, hits):
+        def search(_):
+            cost = lab.run("search", query, "--json")
+            require(len(json.loads(cost.output)) == hits, f"{query!r} does not give {hits} hits.")
+            return cost
+
+        return in_starts(search, self._runs)
+
+    def _idle(self, lab, name):
+        time.sleep(_SETTLING_SECONDS)
+        before = lab.aggregator_seconds()
+        time.sleep(_IDLE_SECONDS)
+        share = (lab.aggregator_seconds() - before) / _IDLE_SECONDS
+        memory = measuring.mebibytes_of(lab.aggregator.process.pid)
+        self._report.figure(f"{name}: memory", memory, "MiB", 120)
+        self._report.figure(f"{name}: CPU", share * 100, "% of a core", 1)
+
+
+def _parse_and_first_sync(lab, parsed=None):
+    """The floor is the mean of one parse before the sync and one after it."""
+    transcripts = (parsed or lab.corpus).transcripts
+    before, sync = measuring.parse(transcripts), lab.first_sync()
+    return (before + measuring.parse(transcripts)) / 2, sync
