@@ -19,6 +19,8 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.host import settings
 
 CLAUDE = "claude"
+INERT_AT = "\N{FULLWIDTH COMMERCIAL AT}"
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@")
 _MOST_BYTES = 2**20  # of a request, and of each of a program's outputs
 _MOST_SECONDS = 3600
 _MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,200}")
@@ -81,7 +83,12 @@ def run_claude(program: str, call: Call, stop: Callable[[], bool] = lambda: Fals
         f"--model={call.model}",
         f"--max-budget-usd={max(call.usd, 0.01):.2f}",
     ]
-    return run(arguments, call.prompt, call.seconds, stop)
+    return run(arguments, without_mentions(call.prompt), call.seconds, stop)
+
+
+def without_mentions(prompt: str) -> str:
+    """Even with its tools off, a program attaches any file that its prompt names as @path."""
+    return _MENTION.sub(INERT_AT, prompt)
 
 
 def run(arguments: Sequence[str], stdin: str, seconds: float, stop: Callable[[], bool]) -> Ran:

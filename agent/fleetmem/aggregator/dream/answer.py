@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from fleetmem.aggregator.dream.engines.contract import BadAnswer, SessionFault, Unavailable, excerpt
 from fleetmem.core.memory import categories
+from fleetmem.host.model import INERT_AT
 
 SCOPES = ("global", "user", "project")
 _LISTS = {"facts": "fact", "lessons": "lesson", "merges": "merge", "retirements": "retirement"}
@@ -145,4 +146,4 @@ def _as_list(value: object) -> list[object]:
 
 def _line(value: object) -> str:
     text = value.encode(errors="replace").decode() if isinstance(value, str) else ""
-    return " ".join(text.split())
+    return " ".join(text.replace(INERT_AT, "@").split())

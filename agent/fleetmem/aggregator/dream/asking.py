@@ -28,7 +28,8 @@ class Model:
             raise TooLong
         if reply.error:
             raise Unavailable(
-                reply.error, "Run it by hand as that user; check its login and quota."
+                f"{reply.error.rstrip('.')}.",
+                "Run it by hand as that user; check its login and quota.",
             )
         if reply.is_cut_off:
             raise answer.cut_off()

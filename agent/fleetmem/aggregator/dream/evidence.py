@@ -19,6 +19,7 @@ _STANDING = re.compile(
     r"|agents? (?:are|is|needs?|ha(?:s|ve)) to)\b|^(?:use|run|avoid|keep|prefer|disable|trust)\b",
     re.I,
 )
+_ORDER = re.compile(r"(?:^|[.:!] )(?:always|never|do not|don['’]t|you|from now on)\b", re.I)
 _PASSING = re.compile(
     r"\?$|^(?:please|can|could|i|i['’]\w+|let['’]?s|let me|done|ok|sure|thanks?|add|change|check"
     r"|create|delete|explain|find|fix|list|make|move|remove|rename|restart|set|show|tell|update"
@@ -95,6 +96,8 @@ class Evidence:
         known = words.weights(f"{self._sources.everything}\n{so_far}")
         if words.share_in(words.weights(summary), known) < _LEAST_SUPPORT / 2:
             raise Rejected("it is not about this session")
+        if _ORDER.search(summary):
+            raise Rejected("it gives an order")
         if objection := self._sources.objection(summary):
             raise Rejected(objection)
 

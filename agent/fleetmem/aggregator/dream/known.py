@@ -18,7 +18,7 @@ class Known:
     items: dict[str, Kept]  # by id; none of another project or session
     curated: set[str]  # paths, in lower case
     is_unwanted: Callable[[str], bool]
-    items_marked: Callable[[str], list[str | None]]
+    items_marked: Callable[[str], list[str | None]]  # None for one that is gone, or was rejected
     last_active: Callable[[str], str | None]  # of a session
     weigh: Callable[[str], words.Weights] = words.weights
 
@@ -60,15 +60,22 @@ def observe(
 ) -> Known:
     keeper, store = Keeper(aggregator), aggregator.store
     owners = {"project": session.project, "session": session.id}
+    everything = keeper.items()
+    present = {kept.item.id for kept in everything}
+
+    def items_marked(mark: str) -> list[str | None]:
+        marked = store.column("SELECT item FROM dream_marks WHERE mark = ?", mark)
+        return [item if item in present else None for item in marked]
+
     return Known(
         {
             kept.item.id: kept
-            for kept in keeper.items()
+            for kept in everything
             if owners.get(kept.item.scope, kept.item.owner) == kept.item.owner
         },
         curated_paths(curate),
         keeper.is_unwanted,
-        lambda mark: store.column("SELECT item FROM dream_marks WHERE mark = ?", mark),
+        items_marked,
         lambda name: store.value("SELECT updated_at FROM sessions WHERE identity = ?", name),
         weigh,
     )

@@ -168,9 +168,8 @@ class Planner:
         self, new: Proposal, grounds: Grounds, fields: dict[str, str | None], apart_from: list[Kept]
     ) -> Plan:
         essences = [grounds.mistake.essence] if grounds.mistake and grounds.mistake.essence else []
-        marks = [digests.of_value(each) for each in (*essences, normalized(new.text))]
+        marks = [digests.of_value(each) for each in (*essences, words.gist(new.text))]
         identity = self._session.identity
-        fields = {**fields, "day": (grounds.at or self._session.updated_at or "")[:10] or None}
         plan = Plan(new.kind, identity, grounds.shown, new.text, fields, [identity], marks=marks)
         earlier = [item for mark in marks for item in self._known.items_marked(mark)]
         near = self._known.nearest(new.text)[:_NEAREST]
@@ -178,7 +177,7 @@ class Planner:
         for twin in twins:
             if twin in self._known.items and self._known.items[twin] not in apart_from:
                 return self._confirming(plan, self._known.items[twin])
-        if self._known.is_unwanted(new.text) or (earlier and essences) or None in earlier:
+        if self._known.is_unwanted(new.text) or None in earlier:
             raise Rejected("a person deleted, corrected or rejected it before")
         return plan
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from fleetmem.aggregator.dream import journal, review
 from fleetmem.aggregator.dream.planning import Plan, Verdict
 from fleetmem.aggregator.dream.settings import DreamSettings
-from fleetmem.aggregator.dream.writing import Writing
+from fleetmem.aggregator.dream.writing import Outdated, Writing
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.core.memory.change import Refused
 from fleetmem.core.notes import escape
 from fleetmem.core.session import shorten
 
@@ -70,9 +69,9 @@ class Settler:
             return f"For review{f' ({number})' if number else ''}: {journal.described(plan)}"
         try:
             item_id = self._writing.carry_out(plan) if self._writing else None
-        except Refused as refusal:
+        except Outdated as why:
             self.tally.rejected += 1
-            return f"Rejected a {plan.kind}: {refusal.cause}"
+            return f"Rejected a {plan.kind}: {why}."
         self.tally.changes += is_change
         return journal.described(plan, item_id)
 

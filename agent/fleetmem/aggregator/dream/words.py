@@ -34,6 +34,13 @@ def share_in(weighted: Weights, others: Collection[str]) -> float:
     return found / (sum(weighted.values()) or 1)
 
 
+def gist(text: str) -> list[object]:
+    """Equal for texts that differ only in their grammar and their everyday words."""
+    kept = telling(text)
+    stems = [stem for stem in weights(text) if stem in kept]
+    return [stems or normalized(text), re.findall(r"\d+", text), bool(_NEGATION.search(text))]
+
+
 def is_quoted_from(quote: str, text: str) -> bool:
     """Case, spacing and punctuation may differ, and "..." may stand for left-out words."""
     whole = f" {normalized(text)} "

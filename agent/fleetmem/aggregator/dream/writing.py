@@ -8,8 +8,11 @@ from fleetmem.aggregator.dream import known, splices
 from fleetmem.aggregator.dream.planning import Plan
 from fleetmem.aggregator.memory.keeper import Keeper, Kept
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.core.memory.change import Refused
 from fleetmem.core.memory.versions import version_of
+
+
+class Outdated(Exception):
+    """Memory or the session has changed since the plan was made. Other refusals are faults."""
 
 
 class Writing:
@@ -21,13 +24,13 @@ class Writing:
         self._last_write: tuple[str, str | None, str] = ("", None, "")
 
     def carry_out(self, plan: Plan) -> str | None:
-        """Returns the id of the item that now says it. Raises Refused, having removed nothing."""
+        """Returns the id of the item that now says it. If it raises, nothing was removed."""
         is_about_others = plan.removes or plan.confirms
         present = {kept.item.id: kept for kept in self._keeper.items()} if is_about_others else {}
         for item_id, text in plan.removes.items():
             kept = present.get(item_id)
             if kept is None or kept.item.text != text or not self._may_change(kept):
-                raise Refused(f"The item {item_id} has changed since.")
+                raise Outdated(f"the item {item_id} has changed since")
         if plan.confirms:
             stays: str | None = self._confirm(plan, present.get(plan.confirms))
         else:
@@ -56,15 +59,17 @@ class Writing:
     def _confirm(self, plan: Plan, kept: Kept | None) -> str:
         """It then outlives the forgetting of either session."""
         if kept is None:
-            raise Refused(f"The item {plan.confirms} has gone since.")
+            raise Outdated(f"the item {plan.confirms} has gone since")
         if kept.learned and kept.sessions:
             self._keeper.adopt(kept.item.id, [*kept.sessions, *plan.sources])
         return kept.item.id
 
     def _add(self, plan: Plan) -> str | None:
+        if self._keeper.is_unwanted(plan.text):
+            raise Outdated("a person deleted or corrected it before")
         receipt = self._keeper.add(plan.kind, plan.text, evidence=plan.sources, **plan.fields)
         if receipt.id is None:
-            raise Refused(receipt.cause)
+            raise Outdated("it was forgotten meanwhile")
         if receipt.state == "stored":
             splice = splices.of_adding(*self._last_write, receipt.id)
             self._record("add", receipt.id, plan.sources, None, splice)

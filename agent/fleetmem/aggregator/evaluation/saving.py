@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from fleetmem.aggregator.dream import undo
+from fleetmem.aggregator.evaluation import status
 from fleetmem.aggregator.memory.keeper import Keeper
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import alerts
@@ -36,7 +38,7 @@ def save(aggregator: Aggregator) -> dict[str, Any]:
 
 def _results(aggregator: Aggregator) -> list[checks.Result]:
     with aggregator.index.current() as index:
-        return checks.run(index, aggregator.vault.read, aggregator.redactor())
+        return checks.run(index, partial(status.read, aggregator), aggregator.redactor())
 
 
 def _suspect(aggregator: Aggregator) -> int | None:

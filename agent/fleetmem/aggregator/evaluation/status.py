@@ -6,15 +6,22 @@ from typing import TYPE_CHECKING
 
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.evaluation import probes, scorecard
+from fleetmem.core.notes.reading import readable
 
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
 
 
+def read(aggregator: Aggregator, path: str) -> str | None:
+    """As a replica reads it, whichever encoding it was saved in."""
+    data = aggregator.vault.read_bytes(path)
+    return None if data is None else readable(data)
+
+
 def rows(aggregator: Aggregator) -> list[scorecard.Row]:
     """Oldest first."""
     try:
-        return scorecard.rows(aggregator.vault.read(scorecard.PATH))
+        return scorecard.rows(read(aggregator, scorecard.PATH))
     except (FleetmemError, OSError):
         return []
 
@@ -22,7 +29,7 @@ def rows(aggregator: Aggregator) -> list[scorecard.Row]:
 def problem(aggregator: Aggregator) -> str:
     """Empty unless the probe file is broken, or probes failed at the last save."""
     try:
-        probes.parse(aggregator.vault.read(probes.PATH))
+        probes.parse(read(aggregator, probes.PATH))
     except (FleetmemError, OSError) as error:
         return str(error)
     saved = rows(aggregator)

@@ -43,7 +43,7 @@ class Engine:
             *("--print-timeout", f"{max(question.seconds, 1):.0f}s"),
         ]
         # With -p the prompt would be an argument, for every user of the machine to read.
-        message = {"content": f"{question.system}\n\n{question.prompt}"}
+        message = {"content": model.without_mentions(f"{question.system}\n\n{question.prompt}")}
         stdin = json.dumps({"event": "user", "message": message}) + "\n"
         ran = model.run(arguments, stdin, question.seconds, stopping.is_set)
         events = _events(ran.out)

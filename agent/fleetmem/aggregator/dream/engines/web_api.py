@@ -33,6 +33,7 @@ class Rejected(BadAnswer):
 class WebApi:
     def __init__(self, url: str, headers: dict[str, str], key: str, stopping: threading.Event):
         self._url, self._headers, self._key, self._stopping = httpx.URL(url), headers, key, stopping
+        self._is_encrypted = self._url.scheme == "https"
         self._name = self._url.netloc.decode()  # without any password
 
     def post(self, body: dict[str, Any], seconds: float) -> dict[str, Any]:
@@ -67,7 +68,8 @@ class WebApi:
             headers={"Content-Type": "application/json", **self._headers},
             timeout=httpx.Timeout(seconds, connect=10),
             # Plain HTTP is a server in the lab, whose traffic a proxy should not see.
-            trust_env=self._url.scheme == "https",
+            trust_env=self._is_encrypted,
+            verify=self._is_encrypted,  # loading the certificates takes longer than a local call
         ) as response:
             data = b""
             for chunk in response.iter_bytes():
