@@ -33,7 +33,7 @@ def test_a_lesson_from_one_host_is_injected_on_another_the_next_morning(served, 
     laptop.sync()
     (note,) = served.session_notes()
     given = injected(laptop, "Restart the stack with docker-compose")
-    assert "the old program is not installed" in given and note.stem in given
+    assert "the old program is not installed" in given and f"{note.stem}]]" in given
     served.stop()
     served.run("dream", "--engine", engine)
     assert len(model.requests) == 1
@@ -68,10 +68,9 @@ def test_the_scheduler_catches_up_once_after_downtime(served):
         store.execute("UPDATE meta SET value = ? WHERE name = 'dream_night'", (night,))
     served.serve()
     wait_until(lambda: (now := served.call("dream.standing"))["cycle"] and not now["running"])
-    served.stop()
-    served.serve()
     status = served.json("dream", "status")
     assert (status["cycle"], status["pending"], status["engine"]) == (1, 0, "heuristic")
+    assert served.query("SELECT value FROM meta WHERE name = 'dream_night'") != [(night,)]
     assert "docker compose up -d" in served.note(LESSONS)
     assert "1 item removed" in served.run("dream", "undo").stdout
 

@@ -81,7 +81,9 @@ class Packet(NamedTuple):
 
 
 def item_entry(section: str, item: Item, reason: str) -> Entry:
-    source = ", ".join(filter(None, [item.date, item.source or item.path, item.id]))
+    # A lesson is obeyed, so the agent should be able to read what it rests on.
+    evidence = f"[[{item.source_path}]]" if item.kind == "lesson" and item.source_path else None
+    source = ", ".join(filter(None, [item.date, item.source or item.path, evidence, item.id]))
     return Entry(section, item.text, reason, source, item.id, item.path)
 
 
