@@ -18,6 +18,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# To fuzz, give the number of random examples to try in each property test.
+if examples := os.environ.get("FLEETMEM_TEST_FUZZ"):
+    settings.register_profile("fuzz", settings(), derandomize=False, max_examples=int(examples))
+    settings.load_profile("fuzz")
 
 
 @pytest.fixture(scope="session")
