@@ -42,6 +42,7 @@ def faults(tmp_path):
         {"expected_all": ["JELLYFIN listens on", "$5", 8920]},
         {"expected_all": "8920", "prohibited": None},
         {"target_file": "Memory"},
+        {"remarks": "Moved in October", "description": "The port", "tags": ["media"]},
     ],
     ids=str,
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from fleetmem.core.errors import FleetmemError
@@ -13,7 +14,6 @@ from fleetmem.core.notes.properties import BOM, line_ending
 PATH = "Meta/eval-probes.json"
 REDACTION = "redaction"  # the id of the probe that is always there
 _SHAPE = 'It is a list of {"id", "category", "query", "target_file", "expected_all", "prohibited"}.'
-_NOTES = ("description", "comment", "note", "notes")  # for people; JSON has no comments
 _BETWEEN = re.compile(r"[\s,]*")
 
 
@@ -41,12 +41,13 @@ def parse(text: str | None) -> list[Probe]:
 
 
 def checked(entry: Any) -> Probe:
-    """Raises ValueError. An unknown field is one, since a mistyped check would always pass."""
+    """Raises ValueError. A remark may have any name, but a mistyped check would always pass."""
     if not isinstance(entry, dict):
         raise ValueError("a probe is not an object")
     fields = {re.sub("[- ]", "_", name.strip().lower()): value for name, value in entry.items()}
-    for name in fields:
-        if name not in Probe._fields and name not in _NOTES and not name.startswith("_"):
+    for name in sorted(fields.keys() - set(Probe._fields)):
+        is_tokens = isinstance(fields[name], list) and name != "tags"
+        if is_tokens or get_close_matches(name, Probe._fields):
             raise ValueError(f"a probe has no field named {name!r}")
     probe = Probe(
         _text(fields, "id"),
