@@ -20,7 +20,9 @@ def test_export_then_import_into_a_new_aggregator_gives_the_same_sessions(served
     exported = served.run("export", "sessions").stdout
     assert {json.loads(line)["host"] for line in exported.splitlines()} == {"desk", "laptop"}
 
-    other = Aggregator(tmp_path / "other").serve()
+    other = Aggregator(tmp_path / "other")
+    assert "new aggregator" in other.run("import", stdin=exported).stderr
+    other.serve()
     try:
         other.run("import", stdin=exported)
         assert other.run("export", "sessions").stdout == exported

@@ -16,6 +16,7 @@ from fleetmem.host import enrolment
 from fleetmem.host.connection import Connection, ssh_command
 from tests.support.fleet import Host, free_port, wait_until
 
+ANY_PORTS = ("--ssh-listen", "127.0.0.1:0", "--web-listen", "127.0.0.1:0")
 HELLO = wire.encode({"op": "hello", "protocol": wire.PROTOCOL})
 
 
@@ -170,5 +171,9 @@ def test_the_hosts_commands_work_with_the_aggregator_down_and_up(stopped):
     reinstalled.sync()
     assert [host["name"] for host in stopped.json("hosts", "list")] == ["desk"]
     assert "already running" in stopped.run("serve", expect=1).stderr
+    assert "no aggregator" in desk.run("hosts", "server-key", expect=1).stderr
+    assert not (desk.state / "aggregator").exists()
+    second = desk.run("serve", "--vault", stopped.vault, *ANY_PORTS, expect=1)
+    assert "already writing the vault" in second.stderr
     stopped.run("hosts", "remove", "desk")
     reinstalled.sync(expect=1)

@@ -19,7 +19,7 @@ from fleetmem.aggregator.hosts.registry import Registry
 from fleetmem.aggregator.sessions.archive import Archive
 from fleetmem.aggregator.settings import Settings
 from fleetmem.aggregator.store import FILE_NAME, Store, ledger
-from fleetmem.aggregator.vault import claiming, ledger_file, publisher
+from fleetmem.aggregator.vault import claiming, ledger_file, publisher, sole_writer
 from fleetmem.aggregator.vault.catalog import Catalog
 from fleetmem.aggregator.vault.disk import Vault
 from fleetmem.aggregator.vault.generated import GeneratedNotes
@@ -66,11 +66,14 @@ class Aggregator:
 
     def open_vault(self) -> None:
         """Take the vault into use the first time; later, check that it is the same one."""
+        sole_writer.require_no_other(self.vault.root)
         with self.store.transaction():
             if claiming.is_due(self.vault, self.store):
                 claiming.claim(self.vault, self.store, self.settings.subfolder)
                 publisher.mark_everything(self)
             claiming.confirm(self.vault, self.store, self.settings.subfolder)
+        if self.vault.is_available():
+            sole_writer.sign(self.vault.root)
 
     def note_erasure(self) -> None:
         """Something was erased for good: once the notes are written, purge every trace of it."""
@@ -131,7 +134,7 @@ def snapshot(settings: Settings) -> Iterator[Aggregator]:
 @contextmanager
 def locked() -> Iterator[None]:
     require_local_disk(aggregator_path())
-    lock = files.Lock(aggregator_path("lock"))
+    lock = files.Lock(aggregator_path(sole_writer.LOCK_NAME))
     if not lock.acquire(wait=False):
         raise Busy(
             f"An aggregator is already running in {aggregator_path()}.",

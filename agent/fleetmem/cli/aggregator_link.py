@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import time
 from typing import Any
 
 from fleetmem.core import control
+from fleetmem.core.home import host_path
 
 _WAIT_SECONDS = 60
 
@@ -17,6 +19,8 @@ def call(operation: str, **arguments: object) -> Any:
 
 def call_or_create(operation: str, **arguments: object) -> Any:
     """For the operations that set an aggregator up before its first start."""
+    if os.path.exists(host_path("enrolment.json")):
+        control.require_aggregator_home()  # on a host, it would be one made by mistake
     deadline = time.monotonic() + _WAIT_SECONDS
     while True:
         try:

@@ -53,7 +53,10 @@ def change(aggregator: Aggregator, name: str, policy: dict[str, Any]) -> str:
         host = aggregator.hosts.named(name)
         aggregator.hosts.set_policy(host, host.policy.changed(policy))
         _refresh_notes(aggregator, name)
-    return f"Updated {host.name}. It takes effect at its next sync."
+    folders = aggregator.hosts.named(name).policy.folders
+    absent = [folder for folder in folders if not aggregator.vault.exists(folder)]
+    remark = f" The vault has no folder {', '.join(absent)} yet." if absent else ""
+    return f"Updated {host.name}. It takes effect at its next sync.{remark}"
 
 
 def replace(aggregator: Aggregator, name: str, key: str) -> str:

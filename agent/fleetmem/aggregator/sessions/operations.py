@@ -27,7 +27,8 @@ def take_in(aggregator: Aggregator, pieces: list[tuple[str | None, str]]) -> dic
     return {"stored": stored, "refused": refused}
 
 
-def publish(aggregator: Aggregator) -> None:
-    """Before the first start there is no vault, and that start writes the notes."""
+def publish(aggregator: Aggregator) -> bool:
+    """False before the first start, when there is no vault yet."""
     if aggregator.vault.marker:
         aggregator.publish_all()
+    return aggregator.vault.marker is not None

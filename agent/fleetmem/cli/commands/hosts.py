@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from fleetmem.cli import output
-from fleetmem.cli.aggregator_link import call_or_create
+from fleetmem.cli.aggregator_link import call, call_or_create
 from fleetmem.cli.arguments import add_json_flag
 
 _POLICY_FLAGS = ("address", "user", "host_key", "vault", "folders", "write_memory", "often_asleep")
@@ -56,13 +56,14 @@ def run(arguments: argparse.Namespace) -> None:
     if action == "server-key":
         print(call_or_create("hosts.server_key"))
     elif action == "list":
-        _show(call_or_create("hosts.enrolled"), arguments.json)
+        _show(call("hosts.enrolled"), arguments.json)
     else:
         given = {k: v for k, v in vars(arguments).items() if k in ("name", "new_name", "key")}
         if action in ("add", "set"):
             flags = {flag: getattr(arguments, flag) for flag in _POLICY_FLAGS}
             given["policy"] = arguments.policy | {k: v for k, v in flags.items() if v is not None}
-        print(call_or_create("hosts.change" if action == "set" else f"hosts.{action}", **given))
+        ask = call_or_create if action == "add" else call
+        print(ask("hosts.change" if action == "set" else f"hosts.{action}", **given))
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typing import IO
 from fleetmem.cli import aggregator_link, output
 from fleetmem.core import control
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import fleetmem_home
 from fleetmem.host import enrolment, importing, settings, sync
 from fleetmem.host.collector.outbox import Outbox
 from fleetmem.host.collector.policy import Policy
@@ -26,11 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    on_aggregator = control.is_aggregator_home()
-    if not on_aggregator:
-        enrolment.load()
-        if arguments.host:
-            raise FleetmemError("A host can only import as itself.", "Leave out --host.")
+    on_aggregator = control.is_aggregator_home() or not enrolment.is_joined()
+    if arguments.host and not on_aggregator:
+        raise FleetmemError("A host can only import as itself.", "Leave out --host.")
     reading = _Reading(Policy(settings.load()), arguments.host)
     with open(sys.stdin.fileno() if arguments.file == "-" else arguments.file, "rb") as stream:
         stored = _into_store(reading, stream) if on_aggregator else _through_sync(reading, stream)
@@ -79,11 +78,15 @@ def _into_store(reading: _Reading, stream: IO[bytes]) -> int:
     stored = set()
     for batch in reading.batches(stream):
         pieces = [(host, piece.decode()) for host, piece in batch]
-        receipt = aggregator_link.call("sessions.take_in", pieces=pieces)
+        receipt = aggregator_link.call_or_create("sessions.take_in", pieces=pieces)
         stored |= set(map(tuple, receipt["stored"]))
         for reason in receipt["refused"]:
             reading.fault(f"a session was refused: {reason}")
-    aggregator_link.call("sessions.publish")
+    if stored and not aggregator_link.call("sessions.publish"):
+        output.notice(
+            f"They are in a new aggregator's store, in {fleetmem_home()}. "
+            "`fleetmem serve` or `fleetmem up` will write their notes."
+        )
     return len(stored)
 
 
