@@ -104,7 +104,7 @@ class Rows(ExitStack):
             )
             report.figure("Ten times: first sync", growth, "-fold", 13, detail)
             report.figure("Ten times: collector's peak", sync.mebibytes, "MiB", 60)
-            lab.aggregator.call("hosts.set", name=lab.hosts[0].name, changes={"vault": "own"})
+            lab.aggregator.call("hosts.change", name=lab.hosts[0].name, policy={"vault": "own"})
             copying = lab.run("sync", host=lab.hosts[0]).seconds / parse
             report.figure("Ten times: the vault on each further host", copying, "x parse")
             lab.add_memory()

@@ -6,6 +6,7 @@ returns the exit code or None for 0. One that cannot afford argparse has `run_ra
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from types import ModuleType
@@ -68,6 +69,7 @@ COMMANDS = {
 
 
 def run() -> None:
+    gc.set_threshold(20_000)  # we make many objects and few cycles
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # so that output is the same under LANG=C
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -79,6 +81,7 @@ def run() -> None:
         code = 0
     except KeyboardInterrupt:
         code = 130
+    gc.freeze()  # or Python would search every object for cycles on its way out
     sys.exit(code)
 
 

@@ -51,7 +51,9 @@ class Header(TypedDict, total=False):
 def merge_event(known: Event, update: Event) -> Event:
     """Lay a later reading of an event over an earlier one, losing nothing that was known."""
     merged = known.copy()
-    merged.update({name: value for name, value in update.items() if value is not None})  # type: ignore[typeddict-item]
+    for name, value in update.items():
+        if value is not None:
+            merged[name] = value  # type: ignore[literal-required]
     if "order" in known:
         merged["order"] = known["order"]
     if "text" in update and not update.get("abridged"):

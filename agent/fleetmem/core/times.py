@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, timezone
 
 _FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 _ISO = re.compile(
-    r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d)(?:[.,]\d+)? ?(?:Z|([+-])(\d\d):?(\d\d)?)?",
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)? ?(?:Z|([+-])(\d\d):?(\d\d)?)?",
     re.ASCII,
 )
 _LAST_SECOND = 253_402_300_799  # the end of the year 9999
@@ -46,9 +46,9 @@ def _from_text(text: str) -> str | None:
         return None
     try:
         moment = datetime.fromisoformat(text[:19])
-        sign, hours, minutes = match.group(7, 8, 9)
-        if not sign:
+        if not match.lastindex:
             return f"{text[:10]}T{text[11:19]}Z"
+        sign, hours, minutes = match.groups()
         offset = timedelta(hours=int(hours), minutes=int(minutes or 0))
         return (moment - offset if sign == "+" else moment + offset).isoformat() + "Z"
     except (ValueError, OverflowError):

@@ -48,9 +48,12 @@ def is_safe(path: object) -> bool:
         return False
     if not path.isprintable() and any(c < " " or "\ud800" <= c <= "\udfff" for c in path):
         return False
-    names = path.encode().split(b"/")
-    return len(path.encode()) <= _MAX_PATH_BYTES and all(
-        0 < len(name) <= _MAX_NAME_BYTES and not name.startswith(b".") for name in names
+    enclosed = f"/{path}/"
+    if "//" in enclosed or "/." in enclosed:
+        return False
+    data = path.encode()
+    return len(data) <= _MAX_NAME_BYTES or (
+        len(data) <= _MAX_PATH_BYTES and max(map(len, data.split(b"/"))) <= _MAX_NAME_BYTES
     )
 
 

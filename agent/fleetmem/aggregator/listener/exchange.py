@@ -68,7 +68,8 @@ class Exchange:
             raise FleetmemError("This host's key was revoked.", "Enrol it again with `hosts add`.")
         request = field(message, "op", str)
         if request == "hello":
-            return self._welcome(host, message)
+            with self._aggregator.store.lock:  # one wait for it, rather than one for each query
+                return self._welcome(host, message)
         if not self._was_greeted:
             raise wire.WireError("The first request must be a greeting.")
         if request not in self._handlers:

@@ -97,7 +97,8 @@ class Store:
         return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: object) -> Any:
-        return next(iter(self.column(sql, *values)), None)
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
 
     def get(self, name: str) -> Any:
         return json.loads(self.value("SELECT value FROM meta WHERE name = ?", name) or "null")

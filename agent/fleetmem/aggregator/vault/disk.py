@@ -63,7 +63,7 @@ class Vault:
                 f"{path} in the vault is a folder or a link, not a note.", "Move it out of the way."
             )
         try:
-            with open(os.open(self.root / path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+            with open(os.open(f"{self.root}/{path}", os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
                 return file.read(limit)
         except FileNotFoundError:
             return None
@@ -133,7 +133,7 @@ class Vault:
             return True
         self._make_folder(folder)
         with files.staged(temporary, after, 0o666):
-            if existing := self.stat(path):
+            if before is not None and (existing := self.stat(path)):
                 with suppress(PermissionError):  # some shares have no modes
                     os.chmod(temporary, stat.S_IMODE(existing.st_mode))
             if self.read_bytes(path) != before:

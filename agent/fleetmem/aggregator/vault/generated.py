@@ -105,7 +105,10 @@ class GeneratedNotes:
         digest = digests.of_bytes(vault_paths.encode(repr(properties) + note.body))
         if digest == row["digest"] and self._vault.exists(row["path"]):
             return False
-        path = self._locate(row) or self._free_path(row["path"], note_id, row["path"])
+        path = row["path"]
+        # A name that was reserved and is still free needs no second search of its folder.
+        if row["digest"] is not None or self._vault.exists(path):
+            path = self._locate(row) or self._free_path(path, note_id, path)
         written = self._vault.update(
             path, lambda text: generated.merge(text, properties, note.body, row["marks"])
         )

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from fleetmem.aggregator.vault.catalog import Catalog
 from fleetmem.aggregator.vault.disk import Vault
 from fleetmem.core.index import IndexDamaged, NoteIndex, discard
+from fleetmem.core.notes.reading import readable
 
 _NOTES_PER_COMMIT = 500
 
@@ -50,7 +51,7 @@ class VaultIndex:
                     if data is None:
                         index.remove(path)
                     else:
-                        index.update(path, data.decode("utf-8", "replace"))
+                        index.update(path, readable(data))
                 self._vault.require()
                 position = entries[-1].position
                 index.set_meta("position", str(position))

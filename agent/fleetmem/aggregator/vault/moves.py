@@ -48,7 +48,7 @@ class MoveFinder:
         """In any letter case, since most desktops that open the vault ignore it."""
         folder, name = os.path.split(path)
         twin = self._names(folder).get(name.casefold(), name)
-        return self._vault.exists(path) or self._vault.exists(os.path.join(folder, twin))
+        return any(self._vault.exists(os.path.join(folder, each)) for each in {name, twin})
 
     def _names(self, folder: str) -> dict[str, str]:
         """By the name in folded case, and by its hash."""

@@ -16,7 +16,8 @@ from fleetmem.core.faults import explain_fault
 if TYPE_CHECKING:
     from fleetmem.aggregator.service import Aggregator
 
-SLICE_SECONDS = 1.0  # others wait for the store's lock meanwhile
+SLICE_SECONDS = 0.4  # others wait for the store's lock meanwhile
+_PAUSE_SECONDS = 0.02  # the lock is not fair, so they only get it if we stand back
 _SUBJECTS_AT_ONCE = 1000
 
 
@@ -35,6 +36,8 @@ def publish_some(aggregator: Aggregator) -> int:
                     changed += _write(aggregator, subject)
                 if time.monotonic() > deadline:
                     break
+    if time.monotonic() > deadline:
+        time.sleep(_PAUSE_SECONDS)
     return changed
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.listener.exchange import field
 from fleetmem.aggregator.service import Aggregator
@@ -12,14 +14,18 @@ from fleetmem.core.wire import Message
 _FILES_PER_PAGE = 5000
 _BYTES_PER_REPLY = 2 * 2**20
 
+# Hosts queue here, so that other requests wait for one slice, and not for one of each host's.
+_publishing = threading.Lock()
+
 
 def publish(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
     """One slice of the work. The host asks again while any is `left`."""
     if message.get("first"):
         aggregator.stale.release(host)
         ledger_file.reconcile(aggregator)
-    if aggregator.stale.count_due():
-        publisher.publish_some(aggregator)
+    with _publishing:
+        if aggregator.stale.count_due():
+            publisher.publish_some(aggregator)
     aggregator.finish_erasure()
     return {"left": aggregator.stale.count_due(), "failed": aggregator.stale.errors(host)[:3]}
 

@@ -17,6 +17,8 @@ def prose(text: str) -> str:
     """
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "`" not in text and "~" not in text:
+        return markup.escape_lines(guard(text))
     return "\n".join(
         fences.fenced(guard_code(fences.dedented(stretch)), stretch.language)
         if stretch.opener

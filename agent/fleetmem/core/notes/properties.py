@@ -53,8 +53,7 @@ def update(text: str, values: Mapping[str, Value]) -> str:
         value = pending.pop(entry.key, None)  # of a repeated key, only the last is kept
         if value is None or not _same(yaml_values.parse(entry.source), value):
             lines[entry.start : entry.end] = _rewritten(entry, value, newline)
-    for key, value in pending.items():
-        lines[-1:-1] = [line + newline for line in _written(key, value)]
+    lines[-1:-1] = [line + newline for entry in pending.items() for line in _written(*entry)]
     return "".join(lines) + body
 
 

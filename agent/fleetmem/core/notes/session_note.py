@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -155,9 +154,9 @@ def _body(part: list[_Block], agent: str) -> str:
 
 
 def _steps(blocks: list[_Block], agent: str) -> str:
-    counts = Counter(block.step for block in blocks)
+    kinds = [block.step for block in blocks]
     title = ", ".join(
-        _counted(counts[kind], STEP_LABELS[kind].lower()) for kind in FOLDED if counts[kind]
+        _counted(kinds.count(kind), STEP_LABELS[kind].lower()) for kind in FOLDED if kind in kinds
     )
     return "\n".join([f"> [!example]- {_word(agent)}: {title}", *(block.text for block in blocks)])
 

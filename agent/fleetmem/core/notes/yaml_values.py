@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Union
 
 from fleetmem.core.notes.patterns import pattern
@@ -73,6 +74,7 @@ def dump(value: str | int | float | bool) -> str:
     return f'"{text}"'
 
 
+@lru_cache(maxsize=256)  # every note has the same keys, and many of the same values
 def _may_be_bare(text: str) -> bool:
     if pattern(r"[A-Za-z][A-Za-z0-9_./-]*").fullmatch(text):
         return text.lower() not in _WORDS and text.lower() not in _OLD_BOOLEANS

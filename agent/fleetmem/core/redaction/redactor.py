@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.redaction.blocklist import BlockedSecret
@@ -21,11 +22,14 @@ class Redactor:
     """`patterns` are the user's regular expressions; `blocked` holds results of `fingerprint`."""
 
     def __init__(self, patterns: Sequence[str] = (), blocked: Sequence[str] = ()) -> None:
-        from fleetmem.core.redaction.rules import find_secrets  # importers may only need printable
-
-        self._find_secrets = find_secrets
         self._patterns = [_user_pattern(pattern) for pattern in patterns]
         self._blocked = [BlockedSecret(record) for each in blocked for record in each.split("+")]
+
+    @cached_property
+    def _find_secrets(self) -> Callable[[str], list[Span]]:
+        from fleetmem.core.redaction.rules import find_secrets  # most syncs have nothing to redact
+
+        return find_secrets
 
     def redact(self, text: str) -> str:
         """The text without private regions, and with a marker for each secret. Idempotent."""

@@ -12,7 +12,7 @@ from fleetmem.host.collector.policy import Policy
 from fleetmem.host.collector.state import State
 
 # JSON is kept as UTF-8 rather than escaped, so the outbox can be read and searched.
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 _TEXT_FIELDS: tuple[Literal["title", "preview"], ...] = ("title", "preview")
 _PREVIEW_TYPES = ("prompt", "task")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fleetmem.core import files, vault_paths
 from fleetmem.core.home import host_path
 from fleetmem.core.index import NoteIndex
-from fleetmem.core.memory import places, versions
+from fleetmem.core.memory import versions
 from fleetmem.core.memory.change import Change, Receipt, Refused
 from fleetmem.core.project import display_name
 from fleetmem.host.memory import queue
@@ -76,7 +76,7 @@ class View:
         return next(marked, None) or (item.path if item else self._search_replica(item_id))
 
     def _lay(self, change: Change, was_sent: bool) -> Receipt:
-        from fleetmem.core.memory import edits
+        from fleetmem.core.memory import edits, places
 
         path = places.path_of(change, self)
         text = self.exact(path)
@@ -102,6 +102,7 @@ class View:
 
     def _guess(self, project: str) -> str:
         """A folder to use until the aggregator's choice arrives with the project's index.md."""
+        from fleetmem.core.memory import places
         from fleetmem.core.notes import escape, properties
 
         projects = vault_paths.Layout(self._welcome.get("subfolder", "")).projects
