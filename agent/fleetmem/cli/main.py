@@ -92,12 +92,7 @@ def main(argv: list[str]) -> int:
         return 0
     summary = next((group[name] for group in COMMANDS.values() if name in group), None)
     if summary is None:
-        print(
-            f"fleetmem: there is no command {name!r}\n" if name else "",
-            _usage(),
-            sep="",
-            file=sys.stderr,
-        )
+        print(_unknown(name) if name else _usage(), file=sys.stderr)
         return 2
     try:
         return _run_command(name, summary, argv[1:])
@@ -134,6 +129,14 @@ def _as_failure(error: Exception) -> FleetmemError | None:
             "Run it on the aggregator, with the fleetmem that was installed there.",
         )
     return explain_fault(error)
+
+
+def _unknown(name: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), [each for group in COMMANDS.values() for each in group])
+    advice = f"Did you mean {' or '.join(close)}?" if close else _usage()
+    return f"fleetmem: there is no command {name!r}\n{advice}"
 
 
 def _usage() -> str:

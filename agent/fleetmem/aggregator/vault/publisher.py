@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -116,3 +117,8 @@ def _failing_alone(aggregator: Aggregator, subject: str) -> Iterator[None]:
         log.error(
             "A note cannot be written; `fleetmem verify` says why", fault=type(error).__name__
         )
+    except sqlite3.Error:
+        raise
+    except Exception as error:
+        aggregator.stale.failed(subject, f"Writing a note met a bug ({type(error).__name__}).")
+        log.error("Writing a note met a bug", exc_info=error)
