@@ -11,6 +11,8 @@ from tests.fleet.lab.cache import CHECKOUT, PREPARE, LabError
 from tests.fleet.lab.process import CommandFailedError
 from tests.fleet.lab.waiting import wait_until
 
+pytestmark = pytest.mark.xdist_group("lab")
+
 BANNER = """\
 import socket, sys
 print(socket.create_connection((sys.argv[1], int(sys.argv[2])), 1).makefile().readline())

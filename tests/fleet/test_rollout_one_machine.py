@@ -9,7 +9,7 @@ import pytest
 from tests.fleet.lab.kinds import BASE_IMAGE
 from tests.fleet.rollout import STATE, Fleet, add_session
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.timeout(900), pytest.mark.xdist_group("one machine")]
 
 HOME = "/home/dev user"
 VAULT = "My $notes"

@@ -49,9 +49,9 @@ def _sync() -> int | None:
 
 
 def _model() -> int | None:
-    from fleetmem.host import model
+    from fleetmem.host.model import serve
 
-    return model.serve()
+    return serve()
 
 
 def _request() -> dict[str, object] | None:
