@@ -9,6 +9,7 @@ from typing import Any
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.memory import links, previous, seen, tending, traces
 from fleetmem.aggregator.memory.keeper import Keeper, Kept
+from fleetmem.aggregator.memory.vault_notes import project_at
 from fleetmem.aggregator.memory.writer import Writer
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions import forgetting
@@ -116,7 +117,7 @@ def _erase_project_notes(
     query = "SELECT DISTINCT json_extract(receipt, '$.path') FROM changes"
     written, removed, kept = set(aggregator.store.column(query)), [], []
     for path, _ in list(aggregator.vault.walk(folder)):
-        if aggregator.notes.subject_at(path):
+        if aggregator.notes.subject_at(path) or project_at(aggregator, path) != project:
             continue
         text = aggregator.vault.read(path) if path.lower().endswith(".md") else None
         if path in written or properties.read(text or "").get("project_id") == project:

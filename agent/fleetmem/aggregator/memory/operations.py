@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fleetmem.aggregator.memory import forgetting, given, intake, scrubbing, tending
+from fleetmem.aggregator.memory import forgetting, given, intake, moved_projects, scrubbing, tending
 from fleetmem.aggregator.memory.vault_notes import VaultNotes, policy_of
 from fleetmem.aggregator.memory.writer import Writer
 from fleetmem.aggregator.service import Aggregator
@@ -37,6 +37,7 @@ def names_in(aggregator: Aggregator, folder: str) -> list[str]:
 
 def project_folder(aggregator: Aggregator, project: str) -> str:
     """Reading gives no project a folder, so one that has none gets a place with nothing in it."""
+    moved_projects.follow(aggregator, project)
     nowhere = f"{aggregator.vault.layout.projects}/{escape.file_name(f'(no folder) {project}')}"
     return aggregator.projects.folder_of(project) or nowhere
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fleetmem.aggregator.memory.vault_notes import project_at
@@ -38,7 +39,7 @@ def notes_with_items(aggregator: Aggregator) -> list[str]:
 def changed_notes(aggregator: Aggregator) -> list[str]:
     """Looks at the vault, and raises if it is not there."""
     changed = []
-    for folder in (vault_paths.META, aggregator.vault.layout.projects):
+    for folder in _watched(aggregator):
         aggregator.catalog.refresh(folder)
         query = "SELECT path, digest FROM {} WHERE path > ? AND path < ? AND digest IS NOT NULL"
         now, before = (
@@ -47,6 +48,15 @@ def changed_notes(aggregator: Aggregator) -> list[str]:
         )
         changed += sorted({path for path, _ in now ^ before})
     return changed
+
+
+def _watched(aggregator: Aggregator) -> Iterator[str]:
+    """Lazily, since the look at the first finds the projects that moved."""
+    tops = vault_paths.META, aggregator.vault.layout.projects
+    yield from tops
+    for folder in aggregator.projects.folders().values():
+        if not any(vault_paths.is_inside(folder, top) for top in tops):
+            yield folder
 
 
 def record(aggregator: Aggregator, path: str, text: str | None, by_person: bool) -> None:

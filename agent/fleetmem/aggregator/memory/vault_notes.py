@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fleetmem.aggregator.hosts.policy import Policy
 from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.memory import moved_projects
 from fleetmem.aggregator.vault import subjects
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory.change import Change, Refused
@@ -28,6 +29,7 @@ class VaultNotes:
     def project_folder(self, project: str) -> str:
         """Publishing gives the folder its index.md, or gives the name up if nothing was written."""
         aggregator = self._aggregator
+        moved_projects.follow(aggregator, project)
         with aggregator.store.transaction():
             if aggregator.projects.folder_of(project) is None:
                 aggregator.stale.add(subjects.project(project), subjects.HISTORY)
@@ -40,7 +42,7 @@ class VaultNotes:
 
 
 def project_at(aggregator: Aggregator, path: str) -> str | None:
-    query = "SELECT id FROM projects WHERE instr(?, folder || '/') = 1"
+    query = "SELECT id FROM projects WHERE instr(?, folder || '/') = 1 ORDER BY folder DESC"
     project: str | None = aggregator.store.value(query, path)
     return project
 

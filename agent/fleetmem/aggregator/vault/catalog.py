@@ -32,6 +32,7 @@ class Catalog:
     def __init__(self, store: Store, vault: Vault, hosts: Registry, sharing: Sharing) -> None:
         self._store, self._vault, self._hosts, self._sharing = store, vault, hosts, sharing
         self.listeners: list[Listener] = []  # called under the store's lock, so they must be quick
+        self.before_look: list[Callable[[], None]] = []  # these may change what is shared
         self._last_began = 0.0
         self._left_out: dict[str, str] = {}
 
@@ -50,6 +51,8 @@ class Catalog:
                 return
             began = time.monotonic()
             self._vault.require()
+            for prepare in self.before_look:
+                prepare()
             changes = self._record(self._look(folder), folder)
             self._vault.require()
             for listener in self.listeners if changes else ():
@@ -77,7 +80,7 @@ class Catalog:
 
     def _look(self, folder: str | None) -> Iterator[tuple[str, os.stat_result]]:
         opted = {name for host in self._hosts.enrolled() for name in host.policy.folders}
-        tops = [folder] if folder else [vault_paths.META, *self._vault.layout.generated, *opted]
+        tops = [folder] if folder else [*self._sharing.folders(), *opted]
         kept = self._left_out.items() if folder else ()
         self._left_out = {path: why for path, why in kept if not path.startswith(f"{folder}/")}
         for top in tops:

@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import os
+import re
 
 from fleetmem.aggregator.hosts.policy import Policy
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault.disk import Vault
+from fleetmem.aggregator.vault.projects import MAIN_NOTES, own_names
 from fleetmem.core.memory.places import PROJECT_MEMORY
 from fleetmem.core.vault_paths import META, is_inside, is_safe
 
 _TEXT_TYPES = (".md", ".base", ".canvas", ".json", ".txt")
 _QUOTES_SESSIONS = ("session-history", "dream-journal", "meta/review/")
+_ROLE_OR_REPORT = re.compile(r"agents/[^/]+/memory\.md|reports/.+")
 
 
 class Sharing:
     def __init__(self, store: Store, vault: Vault) -> None:
         self._store, self._vault = store, vault
 
+    def folders(self) -> list[str]:
+        """Where our files are: our own folders, and the projects that were moved out of them."""
+        tops = [META, *self._vault.layout.generated]
+        folders = self._store.column("SELECT folder FROM projects ORDER BY folder")
+        return tops + [each for each in folders if not any(is_inside(each, top) for top in tops)]
+
     def is_own(self, path: str) -> bool:
         if is_inside(path, META):
             return True
         top = next((top for top in self._vault.layout.generated if is_inside(path, top)), None)
-        if top is None or self._vault.marker is None:
+        if self._vault.marker is None:
             return False
+        if top is None:
+            return self._is_in_project(path)
         if top not in self._vault.marker.shared_with_user:
             return True
         is_generated = self._store.value("SELECT 1 FROM notes WHERE path = ?", path)
@@ -47,8 +58,14 @@ class Sharing:
         return os.path.basename(path).lower() in PROJECT_MEMORY and self._is_in_project(path)
 
     def _is_in_project(self, path: str) -> bool:
-        query = "SELECT 1 FROM projects WHERE instr(?, folder || '/') = 1"
-        return bool(self._store.value(query, path))
+        """A folder that a person chose may hold private notes, so there only ours count."""
+        query = "SELECT id, folder FROM projects WHERE instr(?, folder || '/') = 1"
+        for project, folder in self._store.rows(query, path):
+            name = path.removeprefix(f"{folder}/")
+            is_ours = name.lower() in MAIN_NOTES or _ROLE_OR_REPORT.fullmatch(name)
+            if is_ours or folder in own_names(self._vault.layout.projects, project):
+                return True
+        return False
 
 
 def is_shareable(path: str) -> bool:

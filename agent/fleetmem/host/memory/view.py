@@ -107,10 +107,11 @@ class View:
 
         projects = vault_paths.Layout(self._welcome.get("subfolder", "")).projects
         names = list(filter(vault_paths.is_safe, self.names_in(projects)))
-        for name in names:
-            texts = (_replicated(f"{projects}/{name}/{n}") for n in places.PROJECT_MEMORY)
-            if properties.read(next(filter(None, texts), "")).get("project_id") == project:
-                return f"{projects}/{name}"
+        for path in sorted(self._index.paths()):
+            folder, _, name = path.rpartition("/")
+            text = _replicated(path) if name.lower() in places.PROJECT_MEMORY else None
+            if text and properties.read(text).get("project_id") == project:
+                return folder
         name = escape.file_name(display_name(project))
         is_taken = name in names or f"{projects}/{name}" in self._folders.values()
         return f"{projects}/{escape.file_name(project, 120) if is_taken else name}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fleetmem.aggregator.memory import project_map
+from fleetmem.aggregator.memory import moved_projects, project_map
 from fleetmem.aggregator.sessions.forgetting import is_forgotten_project
 from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.generated import Note
@@ -21,6 +21,7 @@ _RECENT_SESSIONS = 30
 
 def first_path(aggregator: Aggregator, project: str) -> str | None:
     """A project lasts while it has a session, or a note besides this one."""
+    moved_projects.follow(aggregator, project)
     folder = aggregator.projects.folder_of(project)
     has_notes = folder and set(aggregator.vault.names_in(folder)) - {INDEX}
     is_alive = _count(aggregator, project) or has_notes
