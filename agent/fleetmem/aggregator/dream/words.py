@@ -6,12 +6,13 @@ import re
 from collections.abc import Collection
 
 from fleetmem.core.index import commonness, terms
-from fleetmem.core.memory.items import normalized
+from fleetmem.core.memory.items import bare_words, exact_parts, normalized
 
 Weights = dict[str, float]  # by stem, in the order of the text
 
 RARE = 1.0
 _NEGATION = re.compile(r"\b(?:not|no|never|instead|without|avoid|rather)\b|n['’]t\b", re.I)
+_NUMBER = re.compile(r"(?:(?<!\w)[-+])?\d+")
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
@@ -38,13 +39,14 @@ def gist(text: str) -> list[object]:
     """Equal for texts that differ only in their grammar and their everyday words."""
     kept = telling(text)
     stems = [stem for stem in weights(text) if stem in kept]
-    return [stems or normalized(text), re.findall(r"\d+", text), bool(_NEGATION.search(text))]
+    details = re.findall(r"\d+", text) + exact_parts(text)
+    return [stems or normalized(text), details, bool(_NEGATION.search(text))]
 
 
 def is_quoted_from(quote: str, text: str) -> bool:
     """Case, spacing and punctuation may differ, and "..." may stand for left-out words."""
-    whole = f" {normalized(text)} "
-    parts = [normalized(part) for part in _ELLIPSIS.split(quote) if re.search(r"\w", part)]
+    whole = f" {bare_words(text)} "
+    parts = [bare_words(part) for part in _ELLIPSIS.split(quote) if re.search(r"\w", part)]
     return bool(parts) and all((f" {part} " if part.isascii() else part) in whole for part in parts)
 
 
@@ -57,5 +59,7 @@ def adds_nothing(new: str, old: str) -> bool:
         return False
     if is_negated and rare != [stem for stem in theirs if stem in rare]:
         return False
-    has_its_digits = set(re.findall(r"\d+", new)) <= set(re.findall(r"\d+", old))
+    if not set(exact_parts(new)) <= set(exact_parts(old)):
+        return False
+    has_its_digits = set(_NUMBER.findall(new)) <= set(_NUMBER.findall(old))
     return has_its_digits and share_in(ours, theirs) >= 0.75

@@ -12,7 +12,17 @@ from fleetmem.core.memory import categories
 from fleetmem.core.memory.item import Item
 from fleetmem.core.notes import escape, properties
 
-__all__ = ["Item", "derived_id", "format_item", "normalized", "parse", "prose_lines", "scope_of"]
+__all__ = [
+    "Item",
+    "bare_words",
+    "derived_id",
+    "exact_parts",
+    "format_item",
+    "normalized",
+    "parse",
+    "prose_lines",
+    "scope_of",
+]
 
 AGENT_OF_NOTE = {
     "claude": "claude-code",
@@ -37,6 +47,13 @@ _ID = re.compile(r"\s\^([A-Za-z0-9-]+)$")
 _SOURCE = re.compile(r"\s\((?:\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]|from ([^(),]+, [^(),\s]+))\)$")
 _LONE_SOURCE = re.compile(r"\s\(from ([^(),\s]+)\)$")
 _WORD = re.compile(r"\w+(?:\+\+|#)?|[<>=!]+")
+# What must be the same letter for letter. Each starts only where a word does, to stay linear.
+_EXACT = (
+    r"((?<![\w.~$/\\-])(?:[\w.~$-]*(?:[/\\][\w.~$*@+-]+)+"  # a path
+    r"|--?[A-Za-z][\w-]*"  # a flag
+    r"|[\w-]*(?:\.[\w-]+)*\.[a-z][a-z0-9]{0,7}(?!\w))"  # a file's name
+    r"|(?<!\w)(?:[-+]?\d+(?:[.,:]\d+)+|(?:[-+]\.?|(?<!\.)\.)\d+|\d+(?=%))%?)"  # a number
+)
 
 
 class _Bullet(NamedTuple):
@@ -70,9 +87,28 @@ def parse(path: str, text: str, project_id: str | None = None) -> list[Item]:
 
 
 def normalized(text: str) -> str:
-    """Equal for two texts that differ only in case, spacing and punctuation."""
+    """Equal for texts that differ only in case, spacing and punctuation, `exact_parts` aside."""
+    pieces = _pieces(text)
+    words = [[p] if n % 2 else _WORD.findall(p.casefold()) for n, p in enumerate(pieces)]
+    return " ".join(word for some in words for word in some) or bare_words(text)
+
+
+def exact_parts(text: str) -> list[str]:
+    """Its paths, file names and flags, and its numbers that have a sign or a point."""
+    return _pieces(text)[1::2]
+
+
+def bare_words(text: str) -> str:
+    """With no case or punctuation at all: for finding words in a text, not for sameness."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return " ".join(_WORD.findall(folded.rstrip("!. "))) or folded.strip()
+
+
+def _pieces(text: str) -> list[str]:
+    """Prose and exact parts by turns. A capital at the very start is only sentence case."""
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip().rstrip("!. ")
+    pieces = re.split(_EXACT, text[:1].lower() + text[1:])
+    return [piece.rstrip(".") if n % 2 else piece for n, piece in enumerate(pieces)]
 
 
 def derived_id(text: str) -> str:

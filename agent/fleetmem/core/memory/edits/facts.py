@@ -91,7 +91,7 @@ def _new_id(change: Change, known: list[Item]) -> str:
     scope, (agent, session, project) = change.fields.get("scope", "global"), change.author
     owner = {"agent": agent, "session": session, "project": project}.get(scope)
     place = f"{change.kind} {scope} {owner} {change.fields.get('role')}"
-    item_id = items.derived_id(f"{place} {change.fields['text']}")
+    item_id = items.derived_id(f"{place} {items.normalized(change.fields['text'])}")
     is_taken = any(item.id == item_id for item in known)  # by its own text, since corrected
     return items.derived_id(change.id) if is_taken else item_id
 
