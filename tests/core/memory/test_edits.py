@@ -192,3 +192,22 @@ def test_appended_text_starts_a_paragraph_or_goes_on_with_a_list(note, text, exp
 def test_a_note_saved_as_utf16_is_left_alone():
     with pytest.raises(Refused, match="UTF-8"):
         applied("# M\n".encode("utf-16").decode("utf-8", "surrogateescape"), "fact", text="a")
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["## Reminders", "# Reminders", "## Open reminders:", "## laptop\n### Reminders"],
+)
+def test_any_reminder_that_agents_are_shown_can_be_marked_done(above):
+    note = f"{above}\n* Buy zip ties\n  at the market\n* Call home\n"
+    after = applied(note, "state", milestones=[], focus="NAS move", done=["zip ties"]).text
+    assert after.startswith(f"{above}\n* Call home\n")
+    assert states.parse(after)[0].focus == "NAS move"
+
+
+def test_of_two_like_reminders_this_hosts_own_is_done_first():
+    typed = "## Reminders\n- Renew the domain\n"
+    note = applied(typed, "state", milestones=[], reminders=["Renew the key"]).text
+    after = applied(note, "state", milestones=[], done=["renew"]).text
+    assert after.startswith(typed)
+    assert "the key" not in after

@@ -7,7 +7,7 @@ import re
 from fleetmem.core.memory import items, states
 from fleetmem.core.memory.change import Change, Refused
 from fleetmem.core.memory.edits.contract import Edited, Origin
-from fleetmem.core.memory.outline import Outline, Section
+from fleetmem.core.memory.outline import Outline, Section, plain
 from fleetmem.core.notes import escape
 
 _DAY = re.compile(r"\W*(\d{4}-\d\d-\d\d)")
@@ -67,20 +67,23 @@ class _HostState:
             self._outline.add_first(listing, [bullet])
 
     def remove_reminder(self, words: str) -> None:
-        """The reminder with this text, or else the only one that holds these words."""
-        listing = self._outline.named("Reminders", self._section())
-        wanted = items.normalized(words)
-        reminders = (
-            {ln: items.normalized(s) for ln, s in self._outline.bullets(listing)} if listing else {}
-        )
-        found = [line for line, said in reminders.items() if said == wanted][:1]
-        found = found or [line for line, said in reminders.items() if wanted in said]
-        if len(found) != 1:
+        """The reminder with this text, or else the only one that holds these words.
+
+        Agents are shown all of the note's reminders, so any may go; this host's come first.
+        """
+        outline, own = self._outline, self._section()
+        listings = [s for s in outline.sections if "reminder" in plain(s.title)]
+        every = {line: said for s in listings for line, said in outline.bullets(s)}
+        exact = [ln for ln in every if items.normalized(every[ln]) == items.normalized(words)]
+        near = [ln for ln in every if items.bare_words(words) in items.bare_words(every[ln])]
+        found = exact or near
+        found = [line for line in found if own.start <= line.number < own.end] or found
+        if not exact and len(found) != 1:
             raise Refused(
-                f"{len(found) or 'No'} reminders on {self._host} hold the words {words!r}.",
+                f"{len(found) or 'No'} reminders of this agent hold the words {words!r}.",
                 "Give the text of one, as `fleetmem read state` shows it.",
             )
-        self._outline.replace(found[0].number, self._outline.end_of_bullet(found[0]), [])
+        outline.replace(found[0].number, outline.end_of_bullet(found[0]), [])
 
     def _find(self) -> Section | None:
         section = self._outline.named(self._host)
