@@ -80,9 +80,15 @@ def test_offline_hosts_and_a_person_all_change_tasks_and_each_closing_is_one_fac
     wait_until(lambda: "done: D." in served.note("Projects/homelab/index.md"))
 
 
-def test_a_refused_change_is_kept_reported_and_can_be_sent_again(served):
+def test_a_refused_change_is_kept_only_if_its_author_was_not_told(served):
     desk = served.add_host("guest", write_memory=False)
-    assert "may not change memory" in run(desk, "add-note", "Plover", expect=1).stderr
+    assert "may not change memory" in run(desk, "add-note", "Dunlin", expect=1).stderr
+    assert list((desk.state / "host/changes").iterdir()) == []
+
+    served.stop()
+    assert "Queued" in run(desk, "add-note", "Plover").stdout
+    served.serve()
+    run(desk, "sync")
     assert run_json(desk, "search", "plover") == []
     assert "may not change memory" in run_json(desk, "status")["refused"][0]["cause"]
 

@@ -6,6 +6,7 @@ import argparse
 
 from fleetmem.cli import memory_link
 from fleetmem.core.memory import categories
+from fleetmem.core.memory.change import Author
 from fleetmem.core.memory.item import SCOPES
 
 
@@ -25,12 +26,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--role", help="whose memory it goes in, such as reviewer (scopes agent and project)"
     )
     memory_link.add_author_arguments(parser)
+    parser.set_defaults(wrong_usage=parser.error)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    memory, text = memory_link.open_memory(arguments), memory_link.text_of(arguments.text)
+    memory = memory_link.open_memory(arguments)
+    if mistake := _mistake(arguments.scope, arguments.role, memory.author):
+        arguments.wrong_usage(mistake)
+    text = memory_link.text_of(arguments.text)
     receipt = memory.add_fact(text, arguments.scope, arguments.category, arguments.role)
     memory_link.show(receipt, "fact")
+
+
+def _mistake(scope: str, role: str | None, author: Author) -> str | None:
+    if role and scope not in ("agent", "project"):
+        return "--role needs --scope agent or --scope project"
+    if scope == "agent" and not (role or author.agent):
+        return "--scope agent needs --agent NAME"
+    if scope == "session" and not author.session:
+        return "--scope session needs --session ID"
+    if scope == "project" and not author.project:
+        return "--scope project needs --workspace DIR or --project ID"
+    return None
 
 
 def _plain(choice: str) -> str:

@@ -43,7 +43,7 @@ def submit(changes: list[Change]) -> list[Receipt]:
     for entry in entries:
         answer = attempt.receipts.get(entry.change.id)
         receipt = answer or (foreseen and foreseen.receipt(entry)) or Receipt("queued")
-        if receipt.is_refusal and not _is_worth_keeping(entry, answer):
+        if receipt.is_refusal:  # its author hears so now
             queue.drop(entry)
         if receipt.state == "queued" and not receipt.cause:
             receipt = receipt._replace(cause=attempt.obstacle)
@@ -52,13 +52,6 @@ def submit(changes: list[Change]) -> list[Receipt]:
     if was_refused:
         _Showing().wait(PULL_SECONDS)
     return receipts
-
-
-def _is_worth_keeping(entry: queue.Entry, answer: Receipt | None) -> bool:
-    """A text that the aggregator refused may be sent again. A stale version or a mistyped id is
-    only a mistake, of which its author hears now."""
-    names_something = any(map(entry.change.fields.get, ("item", "task", "done")))
-    return answer is not None and answer.state == "refused" and not names_something
 
 
 class _Showing(threading.Thread):
