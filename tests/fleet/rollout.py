@@ -12,7 +12,15 @@ from tests.support.stores import AntigravityIndex, ClaudeSession
 
 OWN_JOB = "0 3 1 1 * echo 'my own job'\n"
 STATE = ".local/share/fleetmem"
-COPIED = ("agent", "deploy", "requirements", "Containerfile", "compose.yaml", ".dockerignore")
+COPIED = (
+    "agent",
+    "deploy",
+    "config.py",
+    "requirements",
+    "Containerfile",
+    "compose.yaml",
+    ".dockerignore",
+)
 # So long that whatever arrives in a test was brought by the watch.
 DAILY = 86400
 

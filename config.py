@@ -1,0 +1,11 @@
+"""Read by pyinfra before it connects, when it is run from the checkout."""
+
+import sys
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent
+sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "agent")]
+
+from deploy.rollout import unanswered  # noqa: E402
+
+unanswered.explain_at_exit()
