@@ -161,3 +161,11 @@ def test_install_repairs_the_runtime_and_keeps_one_earlier_version(fleetmem, hom
     assert fleetmem("install", "--json")["changed"]
     assert damaged.read_text() == "a = 3"
     assert [folder.exists() for folder in versions] == [False, True, True]
+
+
+@pytest.mark.parametrize("broken", [b'{"model": ', b"\xff\xfe{\x00", b"[]"])
+def test_a_broken_file_that_was_never_wired_stops_no_uninstall(fleetmem, settings, broken):
+    fleetmem("install", "--no-agents")
+    settings.write_bytes(broken)
+    assert "runtime: removed" in fleetmem("uninstall")
+    assert settings.read_bytes() == broken

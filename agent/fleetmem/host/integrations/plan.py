@@ -44,7 +44,7 @@ class Plan:
 
     def uninstall(self, usual: list[Piece]) -> None:
         """`usual` is what an install would write; it stands in for a lost ledger."""
-        for piece in reversed(self._recorded or usual):
+        for piece in reversed(self._recorded or [p for p in usual if _may_hold_ours(p.path)]):
             self._drop(piece)
 
     def changes(self) -> dict[str, str | None]:
@@ -90,6 +90,15 @@ class Plan:
             self.before[piece.path] = disk.read_text(piece.path)
             self._texts[piece.path] = self.before[piece.path] or ""
         return EDITORS[piece.kind].read(self._texts[piece.path], piece)
+
+
+def _may_hold_ours(path: str) -> bool:
+    """A file that never names us need not be understood, so a broken one stops no uninstall."""
+    try:
+        with open(path, "rb") as file:
+            return b"fleetmem" in file.read().replace(b"\0", b"").lower()  # UTF-16 too
+    except OSError:
+        return False
 
 
 def _is_ours(current: Any, piece: Piece, written: list[Piece]) -> bool:
