@@ -122,8 +122,8 @@ def _mark(event: Event) -> bytes:
 
 def _step(number: int, event: Event, redactor: Redactor) -> Step:
     role, chars = _TYPES[event["type"]]
-    named = event.get("name") if role == "tool" else event.get("path")
-    text = " ".join(filter(None, (named, event.get("text"))))
+    name = event.get("name") if role == "tool" else None
+    text = " ".join(filter(None, (name, event.get("path"), event.get("text"))))
     return Step(
         number,
         role,

@@ -50,7 +50,8 @@ def describe(name: str, arguments: object) -> list[Event]:
         return [{"type": "edit", "path": path}]
     if kind in _PATCHERS and (paths := _patched_paths(_first(given, _PATCHES) or "")):
         return [{"type": "edit", "path": path} for path in paths]
-    event: Event = {"type": "tool", "name": name, "text": _first(given, _TELLING) or ""}
+    telling = _first(given, _TELLING) or ""
+    event: Event = {"type": "tool", "name": name, "text": "" if telling == path else telling}
     if path:
         event["path"] = path
     return [event]

@@ -120,10 +120,8 @@ class _Chat:
             self.out.say("slash_command", text(payload.get("rawCommand")))
         elif subtype == "chat_compression":
             for first in mappings(payload.get("compressedHistory"))[:1]:
-                summary, closing, _ = "".join(texts(first.get("parts"))).partition(
-                    "</state_snapshot>"
-                )
-                self.out.say("summary", summary + closing)
+                summary = "".join(texts(first.get("parts"))).partition("</state_snapshot>")[0]
+                self.out.say("summary", snapshot_text(summary))
 
     def _result(self, response: Record, details: object) -> None:
         if not response:
@@ -139,3 +137,13 @@ class _Chat:
             printed = label(dig(details, "error", "message")) or report
         failed = bool(code or refusal) or dig(details, "status") in ("error", "cancelled")
         self.out.outcome(keys, failed, code, printed)
+
+
+def snapshot_text(snapshot: str) -> str:
+    """A compaction summary without its tags; each part is headed by its name."""
+    text = re.sub(r"</?state_snapshot>", "", snapshot)
+    for tag in set(re.findall(r"(?m)^[ \t]*<([a-z]+(?:_[a-z]+)+)>", text)):
+        if f"</{tag}>" in text:
+            heading = tag.replace("_", " ").capitalize()
+            text = text.replace(f"<{tag}>", f"{heading}: ").replace(f"</{tag}>", "")
+    return "\n".join(line.strip() for line in text.strip().splitlines())
