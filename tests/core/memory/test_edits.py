@@ -211,3 +211,12 @@ def test_of_two_like_reminders_this_hosts_own_is_done_first():
     after = applied(note, "state", milestones=[], done=["renew"]).text
     assert after.startswith(typed)
     assert "the key" not in after
+
+
+def test_only_a_projects_facts_are_headed_project_facts():
+    note = applied(applied(None, "fact", text="One").text, "fact", text="Two").text
+    assert [(i.topic, i.category) for i in items.parse(MEMORY, note)] == [
+        ("General facts", "project_fact")
+    ] * 2
+    in_project = applied(None, "fact", to="Projects/a/memory.md", text="One", scope="project")
+    assert "## Project facts" in in_project.text

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import time
 from functools import partial
 from typing import Any
 
 from fleetmem.aggregator.hosts.registry import Host
-from fleetmem.aggregator.memory import links, previous, seen, tending, traces
+from fleetmem.aggregator.memory import focuses, links, previous, seen, tending, traces
 from fleetmem.aggregator.memory.keeper import Keeper, Kept
 from fleetmem.aggregator.memory.vault_notes import project_at
 from fleetmem.aggregator.memory.writer import Writer
@@ -15,12 +16,15 @@ from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions import forgetting
 from fleetmem.aggregator.sessions.model import Session
 from fleetmem.aggregator.vault import subjects
+from fleetmem.core import digests
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory import change
 from fleetmem.core.memory.change import Author
 from fleetmem.core.notes import properties
 from fleetmem.core.redaction import printable
 from fleetmem.core.vault_paths import is_inside
+
+_SHORT_ID = re.compile(r"\(?([0-9a-f]{6})\)?")  # as a session's note ends
 
 
 def forget(aggregator: Aggregator, typed: str, host: Host | None) -> dict[str, Any]:
@@ -36,7 +40,11 @@ def forget(aggregator: Aggregator, typed: str, host: Host | None) -> dict[str, A
             erased = forgetting.forget_project(aggregator, typed)
         items = _forget_their_items(aggregator, erased)
         traces.tell_packages("forget_sessions", aggregator)
+        if not session:
+            items += focuses.forget(aggregator, typed) + _count_items(aggregator, typed)
         removed, kept = _erase_project_notes(aggregator, typed, folder) if folder else ([], [])
+        if not session:
+            items -= _count_items(aggregator, typed)  # those in notes that were kept
     aggregator.publish_all()
     seen.announce(aggregator)
     return {
@@ -50,6 +58,9 @@ def forget(aggregator: Aggregator, typed: str, host: Host | None) -> dict[str, A
 
 def _session(aggregator: Aggregator, typed: str, host: Host | None) -> Session | None:
     found = aggregator.archive.with_id(typed)
+    if not found and (short := _SHORT_ID.fullmatch(typed.lower())):
+        every = aggregator.archive.select("")
+        found = [each for each in every if digests.of_value(each.identity).startswith(short[1])]
     subject = aggregator.notes.subject_at(typed.removesuffix(".md") + ".md") or ""
     kind, identity = subjects.split(subject)
     if kind == "session":
@@ -108,6 +119,11 @@ def _forget_their_items(aggregator: Aggregator, erased: list[Session]) -> int:
         "DELETE FROM given WHERE agent = ? AND session_id = ?", [(s.agent, s.id) for s in erased]
     )
     return len(going)
+
+
+def _count_items(aggregator: Aggregator, project: str) -> int:
+    paths = aggregator.store.column("SELECT path FROM seen_items")
+    return sum(project_at(aggregator, path) == project for path in paths)
 
 
 def _erase_project_notes(

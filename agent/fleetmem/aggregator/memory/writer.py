@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fleetmem.aggregator.hosts.registry import Host
-from fleetmem.aggregator.memory import intents, previous, seen, traces, vault_notes
+from fleetmem.aggregator.memory import focuses, intents, previous, seen, traces, vault_notes
 from fleetmem.aggregator.sessions.forgetting import is_forgotten_project
 from fleetmem.aggregator.sessions.model import identity_of
 from fleetmem.aggregator.store import ledger
@@ -64,11 +64,15 @@ class Writer:
     def _redactor(self) -> Redactor:
         return self.aggregator.redactor()
 
+    @property
+    def _shown_name(self) -> str:
+        return self.name or (self.host.name if self.host else OWN_NAME)
+
     def _write(self, change: Change) -> Receipt:
         aggregator, path = self.aggregator, self._place(change)
         sessions = self._sessions(change)
         note = aggregator.notes.path_of(subjects.session(sessions[0])) if sessions else None
-        origin = edits.Origin(self.name or (self.host.name if self.host else OWN_NAME), note)
+        origin = edits.Origin(self._shown_name, note)
         receipt, after = Receipt("known", path), ""
         before: str | None = None
 
@@ -113,6 +117,9 @@ class Writer:
             self._record(change, receipt, intent=None)
             if change.kind in _ITEM_KINDS and receipt.id:
                 self._record_item(change, receipt)
+            if receipt.path and (focus := change.fields.get("focus")):
+                project = change.author.project
+                focuses.record(self.aggregator, receipt.path, self._shown_name, project, focus)
         return receipt
 
     def _record(self, change: Change, receipt: Receipt, intent: str | None) -> None:

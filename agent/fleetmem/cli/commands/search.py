@@ -19,6 +19,7 @@ from fleetmem.core.home import aggregator_path, host_path
 from fleetmem.core.index import IndexDamaged, NoteIndex
 
 DEFAULT_LIMIT = 10
+_SAMPLED_FOR_NAMES = 500
 FILTERS = {
     "host": ("NAME", "sessions that ran on this host"),
     "agent": ("NAME", "sessions of this agent, such as codex"),
@@ -41,6 +42,19 @@ def run_raw(argv: list[str]) -> None:
         print("\n\n".join(map(_shown, hits)))
     else:
         print("Nothing found.", file=sys.stderr)
+    if not hits:
+        _name_unknown_filters(request)
+
+
+def _name_unknown_filters(request: dict[str, Any]) -> None:
+    """A mistyped name would look like a search that found nothing."""
+    for name in ("host", "agent", "project", "touched"):
+        if name in request and not _find({"query": "", "limit": 1, name: request[name]}):
+            recent = _find({"query": "", "limit": _SAMPLED_FOR_NAMES, "since": "1970"})
+            known = {each for hit in recent for each in (hit.get(name) or "").split(", ") if each}
+            hint = f" Recent sessions have: {', '.join(sorted(known))}." if known else ""
+            said = f"No session matches --{name} {request[name]}.{hint}"
+            print(_printable(said), file=sys.stderr)
 
 
 def _plain_request(argv: list[str]) -> dict[str, Any] | None:
@@ -60,6 +74,7 @@ def _plain_request(argv: list[str]) -> dict[str, Any] | None:
 def _parsed_request(argv: list[str]) -> dict[str, Any]:
     from fleetmem.cli import arguments
     from fleetmem.core.index.period import bound
+    from fleetmem.core.memory.items import AGENT_OF_NOTE
 
     parser = arguments.new_parser("search", __doc__)
     parser.add_argument("query", nargs="*", metavar="QUERY", help='words, or a "quoted phrase"')
@@ -80,6 +95,8 @@ def _parsed_request(argv: list[str]) -> dict[str, Any]:
     filters = {name: given[name] for name in FILTERS if given[name]}
     if not words and not filters:
         parser.error("give a query, or a filter such as --since 7d")
+    if agent := filters.get("agent"):
+        filters["agent"] = AGENT_OF_NOTE.get(agent.lower(), agent)
     for name in filters.keys() & {"since", "until"}:
         try:
             filters[name] = bound(filters[name])

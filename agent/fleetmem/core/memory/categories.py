@@ -17,6 +17,7 @@ HEADINGS = {
     "learned_pattern": "Learned patterns",
 }
 DEFAULT = "project_fact"
+_DEFAULT_OUTSIDE_PROJECTS = "General facts"
 
 # The first category with a cue in the text wins, so the more telling ones come first.
 _CUES = {
@@ -44,13 +45,18 @@ def guess(text: str) -> str:
     return next((name for name, cue in _PADDED_CUES if cue in words), DEFAULT)
 
 
+def heading_for(category: str, scope: str) -> str:
+    is_general = category == DEFAULT and scope != "project"
+    return _DEFAULT_OUTSIDE_PROJECTS if is_general else HEADINGS[category]
+
+
 def of_heading(heading: str) -> str | None:
     """The category that a heading names: ours, or its own name, in any case, plural or not."""
     wanted = _plain(heading)
     for name, ours in HEADINGS.items():
         if wanted in (_plain(name), _plain(ours)):
             return name
-    return None
+    return DEFAULT if wanted == _plain(_DEFAULT_OUTSIDE_PROJECTS) else None
 
 
 def _plain(heading: str) -> str:

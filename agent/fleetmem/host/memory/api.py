@@ -9,6 +9,7 @@ from fleetmem.core import vault_paths
 from fleetmem.core.memory import change, journal, places, tasks
 from fleetmem.core.memory.change import Author, Change, Receipt
 from fleetmem.core.memory.versions import as_read, version_of
+from fleetmem.core.notes import properties
 from fleetmem.host.memory.access import Access, OnHost, Reader
 
 NAMES = (*places.NAMED, "state", "agent-memory", *places.NAMED_IN_PROJECT)
@@ -170,6 +171,8 @@ class Memory:
 
     def _paths_for(self, typed: str, notes: Reader) -> list[str]:
         name, agent = typed.strip().lower(), self.author.agent
+        if name == "history" and (generated := _generated_history(notes)):
+            return [generated]
         if name in places.NAMED:
             return [places.as_kept(notes, places.NAMED[name])]
         if name in places.NAMED_IN_PROJECT:
@@ -182,6 +185,16 @@ class Memory:
             every = _notes_in(notes, vault_paths.META, "-memory.md")
             return [places.agent_note(notes, agent)] if agent else every
         return [typed if notes.exact(vault_paths.checked(typed)) is not None else f"{typed}.md"]
+
+
+def _generated_history(notes: Reader) -> str | None:
+    """It has a suffix where a person already kept a note of its name."""
+    stem = vault_paths.HISTORY.removesuffix(".md").lower()
+    for path in _notes_in(notes, vault_paths.META, ".md"):
+        text = notes.read(path) if path.lower().startswith(stem) else None
+        if text and "fleetmem_id" in properties.read(text):
+            return path
+    return None
 
 
 def _notes_in(notes: Reader, folder: str, ending: str) -> list[str]:

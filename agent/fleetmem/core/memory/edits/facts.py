@@ -32,7 +32,7 @@ def add_fact(change: Change, path: str, text: str | None, origin: Origin) -> Edi
     if section:
         outline.add_last(section, [bullet])
     else:
-        outline.add_section(categories.HEADINGS[category], [bullet], inside)
+        outline.add_section(categories.heading_for(category, scope), [bullet], inside)
     return Edited(outline.text, item_id)
 
 
