@@ -138,3 +138,19 @@ def test_rows_join_our_table_and_other_text_stays():
     text = saved(text, port=True)
     assert theirs in text
     assert text.endswith("| 2026-10-11 03:30 | 1/1 | - | - |\r\n" * 2 + "\r\nMy remarks.\r\n")
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    [
+        "([[Sessions/Port 8097, not 8920 (3369d6)|desk, codex]]) ^m-1\n",
+        "([[Sessions/Port 8097,\r\n  not 8920 (3369d6)|desk, codex]])\r\n",
+        "([[Sessions/Not 8920]]) ^m-1",
+        "(from pi8920, codex) ^m-1\n",
+        "^m-a8920f \r\n",
+    ],
+)
+def test_an_items_source_and_id_are_not_what_the_note_says(faults, trailer):
+    notes = {MEMORY: f"- Jellyfin listens on port 8097, see [[Media]]. {trailer}"}
+    assert faults(notes, expected_all=["8097", "[[Media]]"], prohibited=["8920"]) == []
+    assert faults(notes) == [f"facts: {MEMORY} lacks '8920'"]

@@ -147,3 +147,12 @@ def test_a_broken_file_of_eval_probes_is_pointed_out(aggregator):
     found = probe(aggregator, "aggregator", "eval")
     assert found["state"] == "warn"
     assert "eval-probes.json" in found["detail"]
+
+
+def test_a_failing_eval_probe_has_one_remedy(aggregator):
+    (aggregator.vault.root / "Meta").mkdir(exist_ok=True)
+    row = "| 2026-10-11 03:30 | 1/2 | port | - |\n"
+    (aggregator.vault.root / "Meta/eval-scorecard.md").write_text(row)
+    found = probe(aggregator, "aggregator", "eval")
+    assert found["detail"] == "Failing at the last save: port."
+    assert found["remedy"].startswith("Run `fleetmem eval --save`")

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from fleetmem.aggregator.evaluation import saving
+from fleetmem.aggregator.evaluation import saving, status
 from fleetmem.aggregator.memory.keeper import Keeper
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.evaluation import probes
+from fleetmem.core.evaluation import checks, probes
+from fleetmem.core.memory import items
+
+_CANDIDATES = 200  # many sessions may come before the memory note
 
 
 def run(aggregator: Aggregator, save: bool) -> dict[str, Any]:
@@ -17,7 +20,7 @@ def run(aggregator: Aggregator, save: bool) -> dict[str, Any]:
 
 
 def add(aggregator: Aggregator, fields: dict[str, Any]) -> dict[str, Any]:
-    """Without a target, it is the note that the query finds first today. Returns the result."""
+    """Returns the new probe's result."""
     redact = aggregator.redactor().redact
     texts = [fields["query"], *fields["expected_all"], *fields["prohibited"]]
     if any(redact(text) != text for text in texts):
@@ -26,7 +29,7 @@ def add(aggregator: Aggregator, fields: dict[str, Any]) -> dict[str, Any]:
             "Leave it out: the redaction probe looks for secrets, and `fleetmem scrub` erases one.",
         )
     named = "-".join(re.findall(r"\w+", fields["query"].lower())[:5])
-    target = fields["target_file"] or _first_hit(aggregator, fields["query"])
+    target = fields["target_file"] or _target(aggregator, fields["query"], fields["expected_all"])
     try:
         probe = probes.checked(fields | {"id": fields["id"] or named, "target_file": target})
     except ValueError as fault:
@@ -36,9 +39,22 @@ def add(aggregator: Aggregator, fields: dict[str, Any]) -> dict[str, Any]:
     return {**result, "target_file": target}
 
 
-def _first_hit(aggregator: Aggregator, query: str) -> str:
+def _target(aggregator: Aggregator, query: str, expected: list[str]) -> str:
+    """Memory comes first: a session's note never changes, so it shows no regression."""
     with aggregator.index.current() as index:
-        hits = index.search(query, limit=1)
-    if not hits:
-        raise FleetmemError(f"Nothing is found for {query!r}.", "Name the note with --target.")
-    return hits[0].path
+        found = [hit.path for hit in index.search(query, limit=_CANDIDATES)]
+    if not expected:
+        found = found[: checks.TOP]
+    for path in sorted(found, key=lambda path: not _is_memory(path)):
+        text = status.read(aggregator, path) or ""
+        if all(checks.says(text, token) for token in expected):
+            return path
+    holding = f" that holds {', '.join(map(repr, expected))}" if expected else ""
+    raise FleetmemError(
+        f"Nothing is found for {query!r}{holding}.",
+        "Store the fact first, or name the note with --target.",
+    )
+
+
+def _is_memory(path: str) -> bool:
+    return items.scope_of(path) is not None or path.lower().endswith("/memory.md")

@@ -26,15 +26,18 @@ def rows(aggregator: Aggregator) -> list[scorecard.Row]:
         return []
 
 
-def problem(aggregator: Aggregator) -> str:
-    """Empty unless the probe file is broken, or probes failed at the last save."""
+def problem(aggregator: Aggregator) -> FleetmemError | None:
+    """None unless the probe file is broken, or probes failed at the last save."""
     try:
         probes.parse(read(aggregator, probes.PATH))
-    except (FleetmemError, OSError) as error:
-        return str(error)
+    except FleetmemError as error:
+        return error
+    except OSError as error:
+        return FleetmemError(str(error), f"Make {probes.PATH} readable.")
     saved = rows(aggregator)
     if saved and saved[-1].failing:
-        return (
-            f"Failing at the last save: {', '.join(saved[-1].failing)}. Run `fleetmem eval --save`."
+        return FleetmemError(
+            f"Failing at the last save: {', '.join(saved[-1].failing)}.",
+            "Run `fleetmem eval --save`: it says why, and clears this once they pass.",
         )
-    return ""
+    return None

@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_flag(parser)
     add = parser.add_subparsers(dest="action").add_parser("add", help="write a probe")
     add.add_argument("query", metavar="QUERY", help="what should find the note")
-    add.add_argument("--target", metavar="NOTE", help="default: the note that it finds first now")
+    add.add_argument(
+        "--target", metavar="NOTE", help="default: one that holds the tokens, memory first"
+    )
     for flag, meaning in (("--expect", "must hold"), ("--prohibit", "must not hold")):
         tokens = {"nargs": "+", "action": "extend", "default": [], "metavar": "TOKEN"}
         add.add_argument(flag, help=f"what the note {meaning}", **tokens)  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from typing import Callable, NamedTuple, Optional
 
@@ -15,6 +16,12 @@ from fleetmem.core.vault_paths import META, is_inside
 
 TOP = 5
 _PROJECT_MEMORY = ("memory.md", "tasks.md", "journal.md")
+# A source's link holds its session's topic, which may be just what the item no longer says.
+_SOURCE_OR_ID = re.compile(
+    r"\(\[\[[^\[\]|]+\|[^\[\]]*\]\]\)"
+    r"|(?:\((?:\[\[[^\[\]]+\]\]|from [^()]+)\)\s+|(?<=\s))\^[A-Za-z0-9-]+(?=[ \t\r]*$)",
+    re.M,
+)
 
 Read = Callable[[str], Optional[str]]
 
@@ -33,20 +40,21 @@ def run(index: NoteIndex, read: Read, redactor: Redactor) -> list[Result]:
     return [*results, _redaction(read, paths, redactor)]
 
 
+def says(note: str, token: str) -> bool:
+    """Whether the token is in the note, apart from its items' sources and ids."""
+    said = _SOURCE_OR_ID.sub("", note)
+    return any(_plain(token) in _plain(form) for form in (said, escape.unescape(said)))
+
+
 def _result(probe: Probe, index: NoteIndex, read: Read, paths: list[str]) -> Result:
     path = _resolved(probe.target_file, paths)
     text = read(path) if path else None
     if path is None or text is None:
         return Result(probe.id, probe.category, [f"facts: there is no note {probe.target_file}"])
-    forms = _plain(text), _plain(escape.unescape(text))
-
-    def holds(token: str) -> bool:
-        return any(_plain(token) in form for form in forms)
-
     faults = []
-    if missing := [token for token in probe.expected_all if not holds(token)]:
+    if missing := [token for token in probe.expected_all if not says(text, token)]:
         faults.append(f"facts: {path} lacks {', '.join(map(repr, missing))}")
-    if present := [token for token in probe.prohibited if holds(token)]:
+    if present := [token for token in probe.prohibited if says(text, token)]:
         faults.append(f"clean: {path} holds {', '.join(map(repr, present))}")
     ranked = [hit.path for hit in index.search(probe.query, limit=TOP)]
     if path not in ranked:

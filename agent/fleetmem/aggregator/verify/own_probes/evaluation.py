@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fleetmem.aggregator.evaluation import status
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.evaluation.scorecard import Row
 from fleetmem.host.checks.result import Result, ok, skipped, warn
 
@@ -13,7 +14,7 @@ NAME = "eval"
 
 
 class Found(NamedTuple):
-    problem: str
+    problem: FleetmemError | None
     rows: list[Row]
 
 
@@ -27,7 +28,7 @@ def judge(seen: Found | None, now: float) -> Result:
     if seen is None:
         return skipped(NAME, "The vault is not there.")
     if seen.problem:
-        return warn(NAME, seen.problem, "Every probe of memory passes.", "Run `fleetmem eval`.")
+        return warn(NAME, seen.problem.cause, "Every probe of memory passes.", seen.problem.remedy)
     if not seen.rows:
         return ok(NAME, "No score has been saved yet.")
     return ok(NAME, f"{seen.rows[-1].passed} of {seen.rows[-1].total} passed at the last save.")
