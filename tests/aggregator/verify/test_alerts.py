@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from fleetmem.aggregator.dream import operations as dream
 from fleetmem.aggregator.verify import alerts, heartbeat, operations, run, watch
 from fleetmem.core.durations import HOUR, MINUTE
 from fleetmem.core.errors import FleetmemError
@@ -53,6 +54,40 @@ def test_what_follows_from_a_fault_is_not_news_but_another_fault_is(aggregator, 
     assert len(inbox.take()) == 1
     end_sync(aggregator, host, triggers=broken_timer(), installation={"missing": ["known_hosts"]})
     assert titles_after_run(aggregator, inbox) == ["fleetmem: Failing: desk"]
+
+
+def test_a_host_recovers_only_as_a_whole_and_a_fault_that_returns_is_news(aggregator, host, inbox):
+    damaged = {"installation": {"missing": ["known_hosts"]}}
+    for faults, expected in [
+        (damaged | {"triggers": broken_timer()}, ["fleetmem: Failing: desk"]),
+        (damaged, []),
+        (damaged | {"triggers": broken_timer()}, ["fleetmem: Failing: desk"]),
+        (damaged, []),
+    ]:
+        end_sync(aggregator, host, **faults)
+        assert titles_after_run(aggregator, inbox) == expected
+    end_sync(aggregator, host)
+    run.verify(aggregator)
+    (alert,) = inbox.take()
+    assert alert["message"].count("well again") == 2
+
+
+@pytest.mark.parametrize("has_good_night", [True, False])
+def test_after_an_outage_of_the_vault(aggregator, host, inbox, tmp_path, has_good_night):
+    root = aggregator.vault.root
+    root.rename(tmp_path / "away")
+    dream.run(aggregator, {}, False)
+    assert [alert["title"] for alert in inbox.take()] == ["fleetmem: Failing: aggregator"]
+    (tmp_path / "away").rename(root)
+    assert titles_after_run(aggregator, inbox) == []
+    remedy = probe(aggregator, "aggregator", "nightly")["remedy"]
+    assert remedy == "With the vault in place, run `fleetmem dream`."
+    if has_good_night:
+        dream.run(aggregator, {}, False)
+        assert [alert["title"] for alert in inbox.take()] == ["fleetmem: Recovered: aggregator"]
+    dream.run(aggregator, {"engine": "claude", "program": str(tmp_path / "absent")}, False)
+    (alert,) = inbox.take()
+    assert alert["message"].startswith("aggregator, nightly:")
 
 
 def test_warnings_and_optional_probes_send_nothing(aggregator, host, inbox):

@@ -14,7 +14,7 @@ from fleetmem.aggregator.dream.settings import HEURISTIC, DreamSettings
 from fleetmem.aggregator.evaluation import saving
 from fleetmem.aggregator.logs import log
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.aggregator.verify import heartbeat
+from fleetmem.aggregator.verify import alerts, heartbeat
 from fleetmem.aggregator.verify import run as verifying
 from fleetmem.core import times
 from fleetmem.core.errors import FleetmemError
@@ -148,9 +148,17 @@ class _Cycle:
             *(self._model_name, times.now(), budget.tokens, budget.cost),
             len(self._dreamer.replayed),
             " ".join(cause for cause, _ in faults),
-            " ".join(dict.fromkeys(remedy for _, remedy in faults)),
+            self._lasting_remedy() if faults else "",
             self.report.number,
         )
+        alerts.note_night(self._aggregator)
+
+    def _lasting_remedy(self) -> str:
+        """It is shown until a run succeeds, so the vault's remedy is left to the vault's probe."""
+        if not self._aggregator.vault.is_available():
+            return "With the vault in place, run `fleetmem dream`."
+        remedy = " ".join(dict.fromkeys(remedy for _, remedy in self.report.faults))
+        return remedy if "`fleetmem dream`" in remedy else f"{remedy} Then run `fleetmem dream`."
 
     def _tell_totals(self) -> None:
         dreamer, budget, tally = self._dreamer, self._dreamer.budget, self._dreamer.tally

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Sequence
 
 from fleetmem.aggregator.logs import log
@@ -42,12 +43,19 @@ def note(aggregator: Aggregator, findings: Sequence[Finding], now: float) -> Non
             news = _advance(lasting, finding, chosen.after, now)
             name = finding.name
             broken += [(name, f"{name}, {r.name}: {r.detail}\n{r.remedy}") for r in news.broken]
-            recovered += [(name, f"{name}, {probe}: well again.") for probe in news.recovered]
+            if not lasting.failing_since[finding.id]:
+                mended = lasting.mended.pop(finding.id, [])
+                recovered += [(name, f"{name}, {probe}: well again.") for probe in mended]
         if recovered:
             _queue(lasting, _message("Recovered", recovered, "success"))
         if broken:
             _queue(lasting, _message("Failing", broken, "failure"))
         known.save()
+
+
+def note_night(aggregator: Aggregator) -> None:
+    """A nightly run has ended. The run of the probes that follows it saves this."""
+    watch.of(aggregator).lasting.night_ended_at = time.time()
 
 
 def deliver(aggregator: Aggregator) -> None:
@@ -76,9 +84,11 @@ def _note_outage(
 ) -> None:
     """After an outage of ours every host is late, through no fault of its own."""
     for own in (finding for finding in findings if finding.id == AGGREGATOR_ID):
-        was_down = now - (lasting.last_run_at or now) > 2 * interval + MINUTE
-        if was_down or any(r.state == FAIL and r.name in _STOP_SYNCS for r in own.results):
-            lasting.outage_at = now
+        last_run_at = lasting.last_run_at or now
+        if any(r.state == FAIL and r.name in _STOP_SYNCS for r in own.results):
+            lasting.outage_at = lasting.blocked_at = now
+        elif now - last_run_at > 2 * interval + MINUTE:
+            lasting.outage_at, lasting.blocked_at = now, last_run_at
         lasting.last_run_at = now
 
 
@@ -88,9 +98,11 @@ def _advance(lasting: Lasting, finding: Finding, after: float, now: float) -> in
         lasting.announced.get(finding.id, []),
     )
     since = {r.name: min(before.get(r.name, now), now) for r in finding.results if r.state == FAIL}
-    news = incidents.news_of(finding, announced, since, after, lasting.outage_at, now)
+    is_owed = lasting.night_ended_at <= lasting.blocked_at
+    news = incidents.news_of(finding, announced, since, after, lasting.outage_at, is_owed, now)
     lasting.failing_since[finding.id] = since
-    still_open = [name for name in announced if name not in news.recovered]
+    still_open = [name for name in announced if name not in news.cleared]
+    lasting.mended[finding.id] = sorted({*lasting.mended.get(finding.id, []), *news.cleared})
     lasting.announced[finding.id] = still_open + [result.name for result in news.broken]
     return news
 

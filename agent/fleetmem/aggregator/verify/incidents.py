@@ -12,14 +12,14 @@ from fleetmem.host.checks.result import FAIL, SKIPPED, Result
 
 # These fail some time after almost any other fault, and clear only once the work catches up.
 CONSEQUENCES = frozenset({"sync", "backlog", "changes", "freshness", "notes"})
-# After an outage of the aggregator, these too catch up by themselves.
-CATCH_UP = CONSEQUENCES | {"nightly", "backup"}
+# After an outage of the aggregator, these wait for a nightly run.
+OF_THE_NIGHT = frozenset({"nightly", "backup"})
 CATCHING_UP_SECONDS = 20 * MINUTE
 
 
 class News(NamedTuple):
     broken: list[Result]
-    recovered: list[str]
+    cleared: list[str]
 
 
 def news_of(
@@ -28,16 +28,20 @@ def news_of(
     failing_since: Mapping[str, float],
     after: float,
     outage_at: float,
+    is_night_owed: bool,
     now: float,
 ) -> News:
-    """`after` is how long a fault must last. `outage_at` is when the aggregator was last unable."""
+    """`after` is how long a fault must last. `outage_at` is when the aggregator was last unable.
+
+    `is_night_owed` until a nightly run has ended after that outage: its faults are its own.
+    """
     states = {result.name: result.state for result in finding.results}
     failing = [result for result in finding.results if result.state == FAIL]
     is_behind = any(result.name in CONSEQUENCES for result in failing)
     cleared = [name for name in announced if states.get(name) not in (FAIL, SKIPPED)]
     excused = CONSEQUENCES if announced else frozenset()
     if 0 <= now - outage_at < CATCHING_UP_SECONDS:
-        excused = CATCH_UP
+        excused = CONSEQUENCES | OF_THE_NIGHT if is_night_owed else CONSEQUENCES
     broken = [
         result
         for result in failing

@@ -33,8 +33,11 @@ class Lasting(BaseModel):
     since: float = Field(default_factory=time.time)  # the first night is due some hours later
     last_run_at: float | None = None
     outage_at: float = 0  # when hosts last could not sync through a fault of the aggregator
+    blocked_at: float = 0  # a night that ended before this has not made up for the outage
+    night_ended_at: float = 0
     failing_since: dict[int, dict[str, float]] = {}  # by host and probe
     announced: dict[int, list[str]] = {}  # faults that were sent, by host
+    mended: dict[int, list[str]] = {}  # those that have cleared, until all of the host is well
     unsent: list[Message] = []
     alert_fault: str = ""
     heartbeat_fault: str = ""
