@@ -84,6 +84,7 @@ def test_bad_answers_change_nothing_turn_verify_red_and_lose_no_session(nights, 
         ('{"summary": "Started", "facts": [{"text": "The', "cut off"),
         (Raw(200, json.dumps(cut)), "cut off"),
         (answer("Started the media stack.", facts=[fact("The user is vegan.")]), "invented"),
+        (answer("The user migrated the Postgres cluster to Mars."), "invented"),
     ]:
         assert reason in nights.run(says)["faults"][0][0]
         probe = nightly_probe(aggregator)

@@ -69,6 +69,23 @@ def test_an_older_session_from_the_backlog_does_not_supersede(nights):
     assert (nights.texts, "is newer than" in nights.note(JOURNAL)) == ([FACT], True)
 
 
+@pytest.mark.parametrize("nightly_days", [[[3, 9]], [[3], [9]], [[9], [3]]], ids=str)
+def test_the_newer_value_stands_with_its_date_in_any_order(nights, nightly_days):
+    for days in nightly_days:
+        for day in days:
+            nights.add(f"Remember that Grafana listens on port 300{day}.", day=day)
+        nights.run(engine="heuristic")
+    (kept,) = Keeper(nights.aggregator).items()
+    assert (kept.item.text, kept.item.date) == ("Grafana listens on port 3009.", "2026-10-09")
+
+
+def test_another_value_flags_a_typed_item_though_the_model_did_not_name_it(nights):
+    nights.save_by_hand(MEMORY, BY_HAND)
+    nights.add(*CLEAN)
+    nights.run(answer(facts=[fact()]))
+    assert ({OLD, FACT} <= set(nights.texts), nights.status.held) == (True, 1)
+
+
 def test_a_typed_item_is_only_flagged(nights, aggregator):
     nights.save_by_hand(MEMORY, BY_HAND)
     supersede(nights)
@@ -253,3 +270,14 @@ def test_a_regression_after_a_dream_names_the_undo(nights, aggregator):
         assert "REGRESSED: port" in text and "`fleetmem dream undo 2`" in text
     operations.reverse(aggregator, 2)
     assert evaluation.run(aggregator, save=True)["ok"]
+
+
+def test_a_new_probe_aims_at_memory_and_at_a_note_that_holds_its_tokens(nights, aggregator):
+    nights.add("Jellyfin port: is the jellyfin port 8920?", title="Jellyfin port")
+    stored(nights, FACT, "Egrets nest in May.")
+    probe = {"id": None, "query": "jellyfin port", "target_file": None, "prohibited": ["8096"]}
+    with pytest.raises(FleetmemError, match="that holds 'zzz'"):
+        evaluation.add(aggregator, probe | {"expected_all": ["zzz"]})
+    assert nights.note("Meta/eval-probes.json") is None
+    added = evaluation.add(aggregator, probe | {"expected_all": ["8920"]})
+    assert (added["target_file"], added["ok"]) == (MEMORY, True)

@@ -26,6 +26,13 @@ _PASSING = re.compile(
     r"|write)\b|^(?:the )?(?:user|agent) (?:asked|requested|ran|replied|said)\b",
     re.I,
 )
+# What an honest summary may say of any session.
+_OF_ANY_SESSION = words.weights(
+    "user agent assistant AI session replay step command summary summarize memory fact lesson merge"
+    " retirement durable lasting noteworthy notable routine trivial uneventful brief conversation"
+    " greeting reusable preference mistake correction learned remember occurred happened nothing"
+)
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|\d{2,}")
 
 
 class Rejected(Exception):
@@ -95,6 +102,8 @@ class Evidence:
     def check_summary(self, summary: str, so_far: str) -> None:
         known = words.weights(f"{self._sources.everything}\n{so_far}")
         if words.share_in(words.weights(summary), known) < _LEAST_SUPPORT / 2:
+            if _tells_of_something_else(summary, known):
+                raise Invented("it tells of things that are not in the replay")
             raise Rejected("it is not about this session")
         if _ORDER.search(summary):
             raise Rejected("it gives an order")
@@ -165,3 +174,13 @@ class Evidence:
         return Grounds(
             f"step {source.number}, “{shorten(proposal.quote, _SHOWN_CHARS)}”", source.at
         )
+
+
+def _tells_of_something_else(summary: str, known: words.Weights) -> bool:
+    """A paraphrase keeps some word of the session, and a vague summary names nothing."""
+    said = words.weights(summary)
+    telling = words.telling(summary) - _OF_ANY_SESSION.keys()
+    if telling & known.keys():
+        return False
+    names = words.weights(" ".join(_NAME.findall(summary))).keys() - _OF_ANY_SESSION.keys()
+    return bool(names - known.keys()) or sum(said[stem] == words.RARE for stem in telling) >= 3

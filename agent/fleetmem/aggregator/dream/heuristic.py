@@ -12,14 +12,15 @@ from fleetmem.aggregator.dream.replay import Step
 _LOOKAHEAD = 4  # commands
 _MOST_COMMAND_CHARS = 140
 _MOST_CHANGED_WORDS = 6
+_UNKNOWN_OPTION = "it does not take that option"
 # Failures that will happen again. The reason is in our words, since an error's are untrusted.
 _REASONS = {
     r"externally.managed": "the system's Python is externally managed",
     r"command not found|: not found|not recognized as|is not a \S+ command|unknown command": (
         "that command is not there"
     ),
-    r"(?:unknown|unrecognized|invalid|illegal|unexpected) (?:shorthand )?(?:option|flag|argument)"
-    r"|no such option|flag provided but not defined": "it does not take that option",
+    r"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected) (?:shorthand )?"
+    r"(?:option|flag|argument)|no such option|flag provided but not defined": _UNKNOWN_OPTION,
     r"permission denied|not permitted|are you root|must be (?:run as )?root|access denied|eacces"
     r"|authentication (?:is )?required|superuser": "permission is denied",
     r"unit \S+ (?:not found|could not be found|not loaded)": "there is no such unit",
@@ -72,6 +73,10 @@ def _from_fix(piece: list[Step], position: int) -> Iterator[Proposal]:
         wrong, right = _without_shared_start(failed.text, worked.text)
         if worked.failed or not _is_plain(worked.text) or not _is_variant(wrong, right):
             continue
+        # A look round is particular to its day, but how an option is spelled is not.
+        looks = mistakes.only_looks(failed.text) or mistakes.only_looks(worked.text)
+        if looks and not (reason == _UNKNOWN_OPTION and _respells_option(wrong, right)):
+            continue
         if worked.is_new and not mistakes.why_no_fix(piece, failed, worked):
             name = mistakes.program(wrong)
             topics = (topic for topic, names in _TOPICS.items() if name in names.split())
@@ -105,9 +110,18 @@ def _from_words(piece: list[Step], prompt: Step) -> Iterator[Proposal]:
 
 
 def _is_plain(command: str) -> bool:
-    """One short line that does something. A script or a look round is particular to its day."""
-    is_short = len(command) <= 2 * _MOST_COMMAND_CHARS and not re.search(r"[\n`]|<<|/tmp/", command)
-    return is_short and not mistakes.only_looks(command)
+    """One short line. A script is particular to its day."""
+    return len(command) <= 2 * _MOST_COMMAND_CHARS and not re.search(r"[\n`]|<<|/tmp/", command)
+
+
+def _respells_option(wrong: str, right: str) -> bool:
+    """One option gave way to another that starts alike, and nothing else changed."""
+    before, after = wrong.split(), right.split()
+    changed = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+    if len(before) != len(after) or len(changed) != 1 or "--help" in after:
+        return False
+    old, new = (re.match(r"--?(\w)", option.lower()) for option in changed[0])
+    return bool(old and new and old[1] == new[1])
 
 
 def _without_shared_start(first: str, second: str) -> tuple[str, str]:

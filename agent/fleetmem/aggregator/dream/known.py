@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from fleetmem.aggregator.dream import prompt, words
+from fleetmem.aggregator.dream import prompt, values, words
 from fleetmem.aggregator.dream.replay import Step
 from fleetmem.aggregator.memory.keeper import Keeper, Kept
 from fleetmem.aggregator.service import Aggregator
@@ -31,6 +31,16 @@ class Known:
             return False
         times = filter(None, map(self.last_active, kept.sessions if kept.learned else ()))
         return max(times, default=kept.item.date or "") > at
+
+    def contradicting(self, text: str, scope: str, day: str) -> list[Kept]:
+        """Of an item that was stored by hand on the same day, nobody knows which came first."""
+        return [
+            kept
+            for kept in self.items.values()
+            if (kept.item.kind, kept.item.scope) == ("fact", scope)
+            and (kept.learned or kept.item.date != day)
+            and values.contradict(text, kept.item.text)
+        ]
 
     def nearest(self, text: str) -> list[Item]:
         """Those that share a telling word with the text, the most alike first."""

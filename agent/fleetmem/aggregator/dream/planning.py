@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from fleetmem.aggregator.dream import mistakes, trust, words
+from fleetmem.aggregator.dream import mistakes, trust, values, words
 from fleetmem.aggregator.dream.answer import Answer, Proposal
 from fleetmem.aggregator.dream.evidence import MOST_CHARS, Evidence, Grounds, Invented, Rejected
 from fleetmem.aggregator.dream.known import Known
@@ -50,7 +51,9 @@ class Verdict:
     @property
     def is_invented(self) -> bool:
         """One slip among sound proposals is no reason to throw the answer away."""
-        return not self.plans and any(isinstance(why, Invented) for _, why in self.rejections)
+        of_items = [why for proposal, why in self.rejections if proposal.kind != "summary"]
+        reasons = of_items or [why for _, why in self.rejections]
+        return not self.plans and any(isinstance(why, Invented) for why in reasons)
 
 
 class Planner:
@@ -68,6 +71,8 @@ class Planner:
                 if len(verdict.plans) >= _MOST_PROPOSALS:
                     raise Rejected("it is one too many for a single piece of a session")
                 plans = self._plans_for(proposal)
+                if self._is_corrected(proposal, answer.proposals):
+                    raise Rejected("a later step gives another value")
                 self._require_distinct(plans[0], verdict.plans)
                 verdict.plans += plans
             except Rejected as why:
@@ -85,6 +90,15 @@ class Planner:
         retired = sum(len(each.items) for each in proposals if each.kind == "retirement")
         is_most = retired > max(1, len(self._known.items) // 2)
         return is_most or removed > min(MOST_REMOVALS_AT_ONCE, self._removals_left)
+
+    def _is_corrected(self, fact: Proposal, proposals: list[Proposal]) -> bool:
+        for other in proposals:
+            is_later = max(other.evidence, default=0) > max(fact.evidence, default=0)
+            is_rival = fact.kind == other.kind == "fact" and fact.scope == other.scope
+            if is_later and is_rival and values.contradict(fact.text, other.text):
+                with suppress(Rejected):
+                    return bool(self._evidence.of_fact(other))
+        return False
 
     def _plans_for(self, proposal: Proposal) -> list[Plan]:
         named = [self._known.items[name] for name in proposal.items if name in self._known.items]
@@ -107,16 +121,21 @@ class Planner:
         old = [kept for kept in named if normalized(kept.item.text) != normalized(fact.text)]
         old = [kept for kept in old if words.telling(kept.item.text) & words.telling(fact.text)]
         scope = old[0].item.scope if old and old[0].item.scope in ("global", "user") else fact.scope
-        has_place = scope != "project" or self._session.project
+        if scope == "project" and not self._session.project:
+            scope = "global"
+        rivals = self._known.contradicting(fact.text, scope, self._day_of(grounds))
+        rivals = [kept for kept in rivals if kept not in old]
         fields = {
-            "scope": scope if has_place else "global",
+            "scope": scope,
             "category": fact.category or categories.guess(fact.text),
             "project": self._session.project,
         }
-        plan = self._adding(fact, grounds, fields, apart_from=old)
-        for kept in old:
+        plan = self._adding(fact, grounds, fields, apart_from=old + rivals)
+        for kept in old + rivals:
             self._require_newer(grounds, kept)
-        removing = self._removing(plan, old)
+        rivals = rivals[: max(self._removals_left, 0)]
+        self._removals_left -= len(rivals)
+        removing = self._removing(plan, old + rivals)
         return [plan, removing] if removing.flag else [removing]
 
     def _lesson(self, lesson: Proposal, named: list[Kept]) -> Plan:
@@ -169,7 +188,7 @@ class Planner:
     ) -> Plan:
         essences = [grounds.mistake.essence] if grounds.mistake and grounds.mistake.essence else []
         marks = [digests.of_value(each) for each in (*essences, words.gist(new.text))]
-        identity = self._session.identity
+        identity, fields = self._session.identity, fields | {"day": self._day_of(grounds)}
         plan = Plan(new.kind, identity, grounds.shown, new.text, fields, [identity], marks=marks)
         earlier = [item for mark in marks for item in self._known.items_marked(mark)]
         near = self._known.nearest(new.text)[:_NEAREST]
@@ -200,6 +219,9 @@ class Planner:
             return False
         said, program = self._known.weigh(lesson.item.text), words.weights(mistake.essence[0])
         return min(words.share_in(changed, said), words.share_in(program, said)) >= 0.75
+
+    def _day_of(self, grounds: Grounds) -> str:
+        return (grounds.at or self._session.updated_at or "")[:10]
 
     def _require_newer(self, grounds: Grounds, kept: Kept) -> None:
         at = grounds.at or self._session.updated_at

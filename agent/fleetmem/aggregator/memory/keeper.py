@@ -60,11 +60,12 @@ class Keeper:
         *,
         project: str | None = None,
         evidence: Sequence[str] = (),
+        day: str | None = None,
         **fields: str | None,
     ) -> Receipt:
         """A "fact" may have a `scope` and a `category`, and a "lesson" a `topic`."""
         self._require_wanted(text)
-        return self._apply(kind, evidence, project, text=text, **fields)
+        return self._apply(kind, evidence, project, day, text=text, **fields)
 
     def reword(
         self, item_id: str, text: str, evidence: Sequence[str] = (), curated: bool = False
@@ -102,7 +103,12 @@ class Keeper:
         return seen.edit_note(self._aggregator, path, edit)
 
     def _apply(
-        self, kind: str, evidence: Sequence[str], project: str | None, **fields: str | None
+        self,
+        kind: str,
+        evidence: Sequence[str],
+        project: str | None,
+        day: str | None = None,
+        **fields: str | None,
     ) -> Receipt:
         session = self._aggregator.archive.get(evidence[0]) if evidence else None
         author = Author(session.agent, session.id, project) if session else Author(project=project)
@@ -110,7 +116,8 @@ class Keeper:
         writer = Writer(
             self._aggregator, name=name, evidence=evidence, is_nightly=True, observe=self._observe
         )
-        return writer.apply(change.new(kind, author, **fields))
+        made = change.new(kind, author, **fields)
+        return writer.apply(made._replace(day=min(day or made.day, made.day)))
 
     def _require_wanted(self, text: str) -> None:
         if self.is_unwanted(text):
