@@ -91,3 +91,9 @@ def test_settings_from_variables(monkeypatch, urls):
     chosen = settings.load()
     assert (chosen.alerts.urls, chosen.verify.interval) == (("json://a/1", "json://b/2"), 600)
     assert "json://" not in repr(chosen)
+
+
+def test_a_mistyped_field_of_a_probe_lists_a_probes_fields():
+    with pytest.raises(FleetmemError, match=r"probes\.0\.prot") as raised:
+        Policy().changed({"probes": [{"prot": 1}]})
+    assert "seen_from" in raised.value.remedy and "often_asleep" not in raised.value.remedy

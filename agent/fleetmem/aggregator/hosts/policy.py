@@ -37,5 +37,12 @@ class Policy(Section):
         try:
             return Policy.model_validate(self.model_dump() | given)
         except ValidationError as error:
-            remedy = f"The fields are: {', '.join(Policy.model_fields)}."
+            in_probes = {fault["loc"][:1] == ("probes",) for fault in error.errors()}
+            remedy = " ".join(map(_list_of_fields, sorted(in_probes)))
             raise explain_invalid(error, "host field", remedy) from None
+
+
+def _list_of_fields(of_probe: bool) -> str:
+    if of_probe:
+        return f"A probe's fields are: {', '.join(ExtraProbe.model_fields)}."
+    return f"The fields are: {', '.join(Policy.model_fields)}."
