@@ -40,6 +40,9 @@ the password for the router is %s, by the way
 """)
 
 SECRETS = _cases(r"""
+PING⏎AUTH {password}⏎GET a
+AUTH default {password}
+127.0.0.1:6379> auth "{password}"⏎OK
 tailscale up --authkey=tskey-auth-k{alnum:10}CNTRL-{alnum:32} --ssh
 TS_AUTHKEY: "tskey-client-{alnum:12}-{alnum:30}?ephemeral=false"
 wg set wg0 peer abc preshared-key <(echo {alnum:43}=)
@@ -253,6 +256,21 @@ glpat-{alnum:9}-{alnum:10}
 """)
 
 INNOCENT = _cases(r"""
+AUTH FAILED
+AUTH failed
+AUTH is broken
+AUTH required
+AUTH middleware
+AUTH not working
+AUTH LOGIN PLAIN
+AUTH CRAM-MD5
+AUTH XOAUTH2
+AUTH error 401
+AUTH <password>
+AUTH $REDIS_PASSWORD
+AUTH takes one argument in Redis 5
+auth required pam_unix.so
+Send AUTH first
 git checkout {hex:40}
 fixed in commit {hex:7}; token handling moved to auth.py
 UUID={hex:8}-aaaa-4bbb-8ccc-{hex:12} /mnt btrfs defaults 0 0

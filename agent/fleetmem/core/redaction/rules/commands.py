@@ -6,11 +6,18 @@ import re
 
 from fleetmem.core.redaction.rules.names import NAME_KEYWORDS, judge_for
 from fleetmem.core.redaction.rules.rule import Rule, next_value
-from fleetmem.core.redaction.rules.values import Value, is_literal, read_until, read_value
+from fleetmem.core.redaction.rules.values import (
+    Value,
+    is_literal,
+    is_opaque,
+    read_until,
+    read_value,
+)
 from fleetmem.core.redaction.spans import Span, compiled
 
 _GAP = r"(?:[ \t]|\\\r?\n){1,40}"
 _WORD = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s"'|;&-][^\s|;&]{0,200})"""
+_AUTH_USER = rf"[A-Za-z][\w.-]{{0,63}} (?={_WORD}[ \t\r]{{0,8}}$)"
 _OPTIONS = r"(?: -\w{1,4}){0,3}(?: \d\d?)?"
 # The rest of one simple command. Nothing follows it in a pattern, so it never backtracks.
 _ARGUMENTS = (
@@ -21,6 +28,11 @@ _READS_PASSWORD = (
     r"|with-token)"
     r"|(?:sudo )?(?:passwd|smbpasswd|cryptsetup|kinit|vncpasswd|su|zfs load-key)\b"
 )
+
+
+def _is_no_word(value: Value) -> bool:
+    """Logs say "AUTH failed", and mail servers "AUTH XOAUTH2"."""
+    return is_opaque(value) and not compiled(r"[A-Z-]+\d{0,3}").fullmatch(value.text)
 
 
 def _flag(letters: str) -> str:
@@ -120,6 +132,21 @@ RULES = (
         "redis-cli valkey-cli keydb-cli",
         rf"{_flag('a')}| (?:AUTH|auth) ",
         "redis-cli -a {password} ping",
+    ),
+    Rule(
+        "Redis AUTH",
+        "auth",
+        # A user's name may come first, but only where the command is a whole line.
+        rf"(?m)^[ \t]{{0,8}}AUTH {_AUTH_USER}|(?<![\w-])AUTH ",
+        "AUTH {password}",
+        next_value(_is_no_word),
+    ),
+    Rule(
+        "Redis AUTH at its prompt",
+        "auth",
+        rf"(?im)(?::\d{{2,5}}(?:\[\d\d?\])?|redis|valkey)> auth (?:{_AUTH_USER})?",
+        "127.0.0.1:6379> auth {password}",
+        next_value(),
     ),
     _command(
         "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd",
