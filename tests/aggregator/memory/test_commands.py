@@ -2,6 +2,7 @@
 
 from fleetmem.aggregator import service, settings
 from fleetmem.aggregator.memory import forgetting, operations
+from fleetmem.aggregator.vault.operations import search
 from fleetmem.cli import aggregator_link
 from fleetmem.cli.main import main
 from fleetmem.core.memory.change import Author
@@ -53,8 +54,6 @@ def test_a_session_is_forgotten_by_the_id_in_its_notes_name(aggregator):
 def test_search_takes_an_agents_short_name_and_points_out_an_unknown_one(
     aggregator, monkeypatch, capsys
 ):
-    from fleetmem.aggregator.vault.operations import search
-
     monkeypatch.setattr(aggregator_link, "call", lambda _, **given: search(aggregator, **given))
     push(aggregator, session(), events("Feed the okapi"))
     main(["search", "okapi", "--agent", "Claude"])

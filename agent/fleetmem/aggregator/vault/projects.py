@@ -80,7 +80,7 @@ class Projects:
         for path, _ in self._vault.walk():
             if os.path.basename(path).lower() in MAIN_NOTES and os.path.dirname(path) not in taken:
                 found[self._owner(path)].append(path)
-        moves = {}
+        moves: dict[str, str] = {}
         for project in left:
             paths = [path for path in found[project] if os.path.dirname(path) not in moves.values()]
             if folder := self._likeliest(folders[project], paths):
