@@ -12,6 +12,7 @@ from fleetmem.host.database import Database
 
 # Looking at every file of a very large replica would cost more than the rest of a sync.
 _AUDITED_PER_SYNC = 2500
+_READ_ONLY = 0o400
 
 
 def root() -> str:
@@ -30,6 +31,7 @@ class ReplicaStore(Database):
             stamp TEXT,     -- size and time of the file when it last had that digest
             incoming TEXT   -- of what we are about to write, in case we die half-way
         ) WITHOUT ROWID;
+        CREATE INDEX unsettled ON files (path) WHERE incoming != '';
     """
 
     def __init__(self) -> None:
@@ -50,15 +52,19 @@ class ReplicaStore(Database):
         return {path for path in found if vault_paths.is_safe(path)}
 
     def audit(self) -> list[str]:
-        """Files that are missing or no longer ours: all of Meta/, and the others in turn."""
+        """Files that are missing or no longer ours: all of Meta/, and the others in turn.
+
+        Also those of a pull that was cut short, which the index may not have.
+        """
+        wrong = {path for (path,) in self.db.execute("SELECT path FROM files WHERE incoming != ''")}
         query = "SELECT path, digest, stamp FROM files WHERE path > ? AND path < ? LIMIT ?"
         start = self.get("audited_to") or ""
         turn = self.db.execute(query, (start, "\U0010ffff", _AUDITED_PER_SYNC)).fetchall()
         self.set("audited_to", turn[-1][0] if len(turn) == _AUDITED_PER_SYNC else "")
         meta = self.db.execute(query, ("Meta/", "Meta0", -1)).fetchall()
-        prefix, wrong = root() + "/", set()
+        prefix = root() + "/"
         for path, digest, stamp in turn + meta:
-            if stamp is not None and _stamp(prefix + path) == stamp:
+            if path in wrong or (stamp is not None and _stamp(prefix + path) == stamp):
                 continue
             data = files.read_bytes(prefix + path)
             if data is not None and digests.of_bytes(data) == digest:
@@ -78,7 +84,7 @@ class ReplicaStore(Database):
 
     def write(self, path: str, data: bytes) -> None:
         files.make_private_folder(os.path.dirname(_located(path)))
-        with files.staged(_staging(), data, 0o400, flush=False):
+        with files.staged(_staging(), data, _READ_ONLY, flush=False):
             os.replace(_staging(), _located(path))
         self._record(path, data)
 
@@ -109,7 +115,11 @@ class ReplicaStore(Database):
         # A write that was cut short before it was recorded is ours too.
         landed = "UPDATE files SET digest = incoming, stamp = NULL WHERE path = ? AND incoming = ?"
         self.db.execute(landed, (path, digests.of_bytes(data)))
-        if digests.of_bytes(data) not in (incoming, self.digest(path)):
+        recorded = self.digest(path)
+        # If the record was lost, a file that is still read-only is taken to be as we left it.
+        if recorded is None and os.stat(_located(path)).st_mode & 0o777 == _READ_ONLY:
+            return
+        if digests.of_bytes(data) not in (incoming, recorded):
             moment = time.strftime("%Y-%m-%d-%H%M%S-") + digests.of_bytes(data)[:6]
             kept = os.path.join(set_aside_root(), moment, path)
             files.write_atomic(kept, data)
