@@ -48,8 +48,10 @@ class Rows(ExitStack):
         """Pairs of a parse and a first sync."""
         pairs = []
         for _ in range(_FIRST_SYNCS):
-            with lab_with(self._corpus) as lab:
-                pairs.append(_parse_and_first_sync(lab))
+            # Kept until the end: ext4 is slow to create files just after many were deleted.
+            lab = self.enter_context(lab_with(self._corpus))
+            pairs.append(_parse_and_first_sync(lab))
+            lab.aggregator.stop()
         return pairs
 
     @property

@@ -84,7 +84,7 @@ def list_folder(path: str) -> list[str]:
 
 def read_bytes(path: str) -> bytes | None:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None

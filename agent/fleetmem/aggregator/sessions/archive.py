@@ -15,11 +15,14 @@ from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.stale import StaleNotes
 from fleetmem.core.session import Event, merge_event
 
-_SESSIONS = """
-    SELECT *,
+_SESSIONS = f"""
+    SELECT {", ".join(Session._fields[:-1])},
         (SELECT json_group_array(host) FROM copies WHERE identity = sessions.identity) AS hosts
     FROM sessions"""
 _ON_HOST = "identity IN (SELECT identity FROM copies WHERE host = ?)"
+_EVENTS_BY_ROWID = (
+    "SELECT value, CAST(data AS BLOB) FROM json_each(?) JOIN events ON events.rowid = value"
+)
 _EVENTS_AT_ONCE = 2000
 
 
@@ -40,10 +43,9 @@ class Archive:
     def select(self, clauses: str, *values: object) -> list[Session]:
         """`clauses` is SQL that follows `FROM sessions`."""
         sessions = []
-        for row in self._store.rows(f"{_SESSIONS} {clauses}", *values):
-            fields = dict(row)
-            names = sorted(self._hosts.by_id(host).name for host in json.loads(fields.pop("hosts")))
-            sessions.append(Session(**fields, hosts=tuple(names)))
+        for *columns, hosts in self._store.rows(f"{_SESSIONS} {clauses}", *values):
+            names = sorted(self._hosts.by_id(host).name for host in from_json(hosts))
+            sessions.append(Session._make([*columns, tuple(names)]))
         return sessions
 
     def with_id(self, session_id: str) -> list[Session]:
@@ -79,11 +81,9 @@ class Archive:
             "SELECT rowid FROM events WHERE copy = ? ORDER BY position, rowid", copy
         )
         for start in range(0, len(order), _EVENTS_AT_ONCE):
-            texts = self._store.column(
-                "SELECT data FROM json_each(?) JOIN events ON events.rowid = value ORDER BY id",
-                json.dumps(order[start : start + _EVENTS_AT_ONCE]),
-            )
-            yield from from_json(f"[{','.join(texts)}]")
+            rowids = order[start : start + _EVENTS_AT_ONCE]
+            data = dict(map(tuple, self._store.rows(_EVENTS_BY_ROWID, json.dumps(rowids))))
+            yield from from_json(b"[%s]" % b",".join([data[rowid] for rowid in rowids]))
 
     def machines_touched(self, identity: str) -> list[str]:
         """A host's name where the target is one of ours, and otherwise the target as typed."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fleetmem.core.session import Header
 
@@ -12,9 +12,8 @@ _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _GLOBALLY_UNIQUE = re.compile(rf".*{_UUID}.*|ses_\w{{20,}}|[0-9a-f]{{32,}}", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Session:
-    """All copies of a session, merged."""
+class Session(NamedTuple):
+    """All copies of a session, merged. Every field but the last is a column of `sessions`."""
 
     identity: str
     agent: str

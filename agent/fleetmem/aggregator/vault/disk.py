@@ -64,7 +64,8 @@ class Vault:
             )
         try:
             with open(os.open(f"{self.root}/{path}", os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
-                return file.read(limit)
+                # Python sets aside as many bytes as are asked for.
+                return file.read(limit if found.st_size >= limit else -1)
         except FileNotFoundError:
             return None
 

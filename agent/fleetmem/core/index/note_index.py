@@ -55,11 +55,16 @@ class NoteIndex:
         self._db.close()
 
     def update(self, path: str, text: str) -> None:
+        self.update_all({path: text})
+
+    def update_all(self, texts: dict[str, str]) -> None:
+        """By path. Reading all and then storing all keeps each step's code in the CPU's cache."""
         from fleetmem.core.index import reader, writer
 
-        note = reader.read(storable(path), storable(text))
+        notes = [reader.read(storable(path), storable(text)) for path, text in texts.items()]
         with self._writing() as db:
-            writer.store(db, note, self.searchable)
+            for note in notes:
+                writer.store(db, note, self.searchable)
 
     def remove(self, path: str) -> None:
         from fleetmem.core.index import writer

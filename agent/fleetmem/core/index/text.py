@@ -53,9 +53,9 @@ def tokenizable(text: str) -> str:
     Removing a chunk from the full-text table repeats this, so it must give the same result for as
     long as `database.VERSION` stays.
     """
-    if "++" in text:
+    if "+" in text:  # one character is found many times faster than two
         text = re.sub(_PLUS_PLUS, "plusplus ", text)
-    if "C#" in text or "c#" in text or "F#" in text or "f#" in text:
+    if "#" in text:
         text = re.sub(_SHARP, "sharp", text)
     if not text.isascii():
         text = re.sub(_NOT_ASCII, lambda run: "".join(map(_spaced, run[0])), text)

@@ -75,7 +75,7 @@ def file_name(text: str, limit_bytes: int = 80) -> str:
     import unicodedata  # hooks import this module, and never name a file
 
     head = text.lstrip()[: limit_bytes * 20].replace("'", "")
-    name = "".join(char if char.isprintable() else " " for char in head)
+    name = head if head.isprintable() else "".join(c if c.isprintable() else " " for c in head)
     name = pattern(r'[\\/:*?"<>|+\[\]#^%`$]|=(?==)').sub(" ", unicodedata.normalize("NFC", name))
     name = _cut(" ".join(name.split()).lstrip(". "), limit_bytes)
     if pattern(_RESERVED_NAME).match(name):

@@ -12,6 +12,7 @@ from fleetmem.core.notes.yaml_values import Value
 __all__ = ["BOM", "Value", "line_ending", "read", "split", "update"]
 
 BOM = "\ufeff"
+_KEY = rf"((?P<word>[\w-]+)|{yaml_values.QUOTED}|.*?):(?!\S)"
 
 
 class _Entry(NamedTuple):
@@ -71,10 +72,9 @@ def _entries(lines: list[str]) -> Iterator[_Entry]:
     for start, end in zip(starts, [*starts[1:], len(lines) - 1]):
         while end > start + 1 and lines[end - 1].lstrip()[:1] in ("", "#"):
             end -= 1
-        key = pattern(rf"({yaml_values.QUOTED}|.*?):(?!\S)").match(lines[start])
-        if key:
+        if key := pattern(_KEY).match(lines[start]):
             source = "".join(lines[start:end])[key.end() :]
-            yield _Entry(yaml_values.text_of(key[1].strip()), start, end, source)
+            yield _Entry(key["word"] or yaml_values.text_of(key[1].strip()), start, end, source)
 
 
 def _same(old: Value, new: Value) -> bool:

@@ -16,11 +16,14 @@ _WORDS: dict[str, Value] = {"": None, "~": None, "null": None, "true": True, "fa
 _OLD_BOOLEANS = ("y", "n", "yes", "no", "on", "off")  # text to Obsidian, but not to every reader
 _UNESCAPED = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029"))
 _ESCAPED = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+_SIMPLE = r' (?:([\w./][\w./:-]*)|"([^"\\<\n]*)")\n'  # nearly every value of ours
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T(?:[01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2})?"
 
 
 def parse(source: str) -> Value:
     """The value of all that follows a key's colon. A nested mapping gives None."""
+    if simple := pattern(_SIMPLE).fullmatch(source):
+        return _typed(simple[1]) if simple[1] else simple[2]
     first, *rest = [line.strip() for line in source.split("\n")]
     if first[:1] in ("|", ">"):
         return _block_text(first, source.split("\n")[1:])

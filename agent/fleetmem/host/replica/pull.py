@@ -49,14 +49,14 @@ def pull(
         store.remove(path)
         index.remove(path)
     for contents in _fetch(connection, sorted(wanted), progress):
-        store.expect({path: data for path, data in contents.items() if data is not None})
-        for path, data in contents.items():
-            if data is None:
-                store.remove(path)
-                index.remove(path)
-            else:
-                store.write(path, data)
-                add_to_index(index, path, data)
+        present = {path: data for path, data in contents.items() if data is not None}
+        store.expect(present)
+        for path in contents.keys() - present.keys():
+            store.remove(path)
+            index.remove(path)
+        for path, data in present.items():
+            store.write(path, data)
+        add_to_index(index, present)
         # The index first: the record must never claim more than the index holds.
         commit_index()
         store.commit()
@@ -91,7 +91,7 @@ def refill_index(store: ReplicaStore, index: NoteIndex) -> bool:
     for path in paths:
         data = files.read_bytes(os.path.join(root(), path))
         if data is not None:
-            add_to_index(index, path, data)
+            add_to_index(index, {path: data})
     pairing = os.urandom(8).hex()
     index.set_meta("replica", pairing)
     index.commit()
@@ -100,9 +100,9 @@ def refill_index(store: ReplicaStore, index: NoteIndex) -> bool:
     return True
 
 
-def add_to_index(index: NoteIndex, path: str, data: bytes) -> None:
-    if path.lower().endswith(".md"):
-        index.update(path, readable(data))
+def add_to_index(index: NoteIndex, contents: dict[str, bytes]) -> None:
+    notes = (path for path in contents if path.lower().endswith(".md"))
+    index.update_all({path: readable(contents[path]) for path in notes})
 
 
 def _list_changes(connection: Connection, store: ReplicaStore) -> Listing:

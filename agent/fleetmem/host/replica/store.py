@@ -68,25 +68,25 @@ class ReplicaStore(Database):
                 continue
             data = files.read_bytes(prefix + path)
             if data is not None and digests.of_bytes(data) == digest:
-                self._record(path, data)
+                self._record(path, digest)
             else:
                 wrong.add(path)
         return sorted(wrong)
 
     def expect(self, contents: dict[str, bytes]) -> None:
         for path, data in contents.items():
-            self._rescue_edit(path, digests.of_bytes(data))
+            digest = digests.of_bytes(data)
+            self._rescue_edit(path, digest)
             self.db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
-            self.db.execute(
-                "UPDATE files SET incoming = ? WHERE path = ?", (digests.of_bytes(data), path)
-            )
+            self.db.execute("UPDATE files SET incoming = ? WHERE path = ?", (digest, path))
         self.commit()
 
     def write(self, path: str, data: bytes) -> None:
-        files.make_private_folder(os.path.dirname(_located(path)))
-        with files.staged(_staging(), data, _READ_ONLY, flush=False):
-            os.replace(_staging(), _located(path))
-        self._record(path, data)
+        file, staging = _located(path), _staging()
+        files.make_private_folder(os.path.dirname(file))
+        with files.staged(staging, data, _READ_ONLY, flush=False):
+            os.replace(staging, file)
+        self._record(path, digests.of_bytes(data))
 
     def remove(self, path: str) -> None:
         self._rescue_edit(path, None)
@@ -104,8 +104,8 @@ class ReplicaStore(Database):
         self.db.execute("VACUUM")
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _record(self, path: str, data: bytes) -> None:
-        row = (path, digests.of_bytes(data), _stamp(_located(path)))
+    def _record(self, path: str, digest: str) -> None:
+        row = (path, digest, _stamp(_located(path)))
         self.db.execute("REPLACE INTO files VALUES (?, ?, ?, NULL)", row)
 
     def _rescue_edit(self, path: str, incoming: str | None) -> None:
