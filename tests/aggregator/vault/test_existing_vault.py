@@ -5,12 +5,15 @@ from pathlib import Path
 import pytest
 
 from fleetmem.aggregator import service, settings
+from fleetmem.aggregator.memory import tending
+from fleetmem.aggregator.store import ledger
 from fleetmem.aggregator.vault import operations, rehearsal
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
 from tests.support import stores
 from tests.support.fleet import modification_times
-from tests.support.local import events, note_of, push, session
+from tests.support.local import PROJECT, events, note_of, push, session
+from tests.support.writing import write
 
 THEIRS = (
     "Meta/lessons.md",
@@ -91,3 +94,23 @@ def test_a_moved_vault_is_followed_and_an_empty_folder_needs_saying_so(vault, tm
         assert "hello" in note_of(aggregator, header).read_text()
     with service.opened(settings.load()) as aggregator:
         assert aggregator.vault.root == tmp_path / "empty"
+
+
+@pytest.mark.parametrize(
+    ("subfolder", "folder"), [(None, "Projects/homelab-"), ("Agents", "Agents/Projects/homelab")]
+)
+def test_in_a_new_vault_a_project_takes_no_folder_of_the_users(tmp_path, subfolder, folder):
+    with opened(tmp_path / "first") as aggregator:
+        aggregator.open_vault()
+        push(aggregator, session(), events("hello"))
+        write(aggregator, "fact", text="The pool is named tank")
+    private = tmp_path / "second/Projects/homelab/diary.md"
+    private.parent.mkdir(parents=True)
+    private.write_text("My own.")
+    chosen = settings.load({"vault": tmp_path / "second", "subfolder": subfolder})
+    with service.opened(chosen) as aggregator:
+        operations.rebuild(aggregator, None, new_vault=True)
+        tending.tend(aggregator)
+        assert aggregator.projects.folder_of(PROJECT).startswith(folder)
+        assert not aggregator.sharing.is_own("Projects/homelab/diary.md")
+        assert aggregator.ledger.marks(ledger.ITEM) == []

@@ -12,6 +12,7 @@ from fleetmem.aggregator.settings import Settings
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault import marker
 from fleetmem.aggregator.vault.disk import Vault
+from fleetmem.aggregator.vault.projects import Projects
 from fleetmem.core import files, vault_paths
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
@@ -54,8 +55,10 @@ def claim(vault: Vault, store: Store, subfolder: str | None) -> None:
         files.make_private_folder(str(vault.root))
         marker.write(vault.root, chosen)
     with store.transaction():
-        for table in ("notes", "files"):
+        # Memory that this folder lacks was not deleted by anyone.
+        for table in ("notes", "files", "seen_notes", "seen_items"):
             store.execute(f"DELETE FROM {table}")
+        Projects(store, Vault(vault.root, chosen)).drop_foreign_folders()
         store.set("vault", {"root": str(vault.root), "marker": chosen.model_dump()})
     vault.marker = chosen
 

@@ -62,6 +62,13 @@ class Projects:
     def drop(self, project: str) -> None:
         self._store.execute("DELETE FROM projects WHERE id = ?", project)
 
+    def drop_foreign_folders(self) -> None:
+        """In another vault, a project's folder may be out of place, or be the user's own."""
+        for project, folder in self.folders().items():
+            is_in_place = vault_paths.is_inside(folder, self._vault.layout.projects)
+            if not self._holds(folder, project) and (self._vault.exists(folder) or not is_in_place):
+                self.drop(project)
+
     def has_left(self, project: str) -> bool:
         """Whether its notes were in its folder, and are not now. One `stat` as a rule."""
         folder = self.folder_of(project)
