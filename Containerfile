@@ -17,8 +17,8 @@ RUN chmod 755 /usr/local/bin/fleetmem /usr/local/bin/healthy \
 
 LABEL org.opencontainers.image.title=fleetmem
 ENV PYTHONPATH=/opt/fleetmem \
-    PYTHONUNBUFFERED=1 \
     HOME=/tmp \
+    FLEETMEM_RUNS_AS=container \
     FLEETMEM_HOME=/data \
     FLEETMEM_VAULT=/vault \
     FLEETMEM_SSH__LISTEN=0.0.0.0:7722 \

@@ -6,6 +6,6 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent
 sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "agent")]
 
-from deploy.rollout import unanswered  # noqa: E402
+from deploy.rollout import early_exit  # noqa: E402
 
-unanswered.explain_at_exit()
+early_exit.explain_at_exit()

@@ -28,7 +28,7 @@ class Fleet:
         }
         self.aggregator = next(m for m in self.machines.values() if m.member.is_aggregator)
         self.registry = Registry(self.aggregator)
-        self.engine = ""  # how the aggregator runs, once that is checked
+        self.engine = self.vault = ""  # how the aggregator runs and where it writes, once checked
         self.closing_lines: list[str] | None = None
         self._lock = RLock()
 
@@ -65,8 +65,10 @@ class Fleet:
         for machine in self.machines.values():
             if not self.state.is_host_in_limit(machine.host):
                 continue
-            failed = machine.host in self.state.failed_hosts
-            outcome = machine.outcome or ("FAILED: it could not be reached." if failed else "")
+            outcome = machine.outcome
+            if not outcome and machine.host in self.state.failed_hosts:
+                remedy = f"Check that `ssh {machine.host.name} true` works, with no password."
+                outcome = f"FAILED: it could not be reached. {remedy}"
             for text in filter(None, [outcome, *(f"warning: {w}" for w in machine.warnings)]):
                 lines.append(f"{machine.host.name}: {textwrap.indent(text, '    ').strip()}")
         if lines:

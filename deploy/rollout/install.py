@@ -7,6 +7,7 @@ from typing import Any
 from deploy.rollout import archives, routes
 from deploy.rollout.fleet import Fleet, converge, current
 from deploy.rollout.machine import Machine
+from deploy.rollout.registry import Entry
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
 
@@ -34,7 +35,13 @@ def _check(fleet: Fleet, machine: Machine) -> None:
     if member.is_host:
         machine.ask("survey.check_host", trigger=member["trigger"])
     if member.is_aggregator:
-        fleet.engine = machine.ask("aggregator.check", engine=member["engine"], plan=_plan(machine))
+        wanted = {"engine": member["engine"], "plan": _plan(machine)}
+        fleet.engine, fleet.vault = machine.ask("aggregator.check", **wanted)
+    elif machine.facts["has_aggregator"]:
+        machine.warnings.append(
+            "An earlier aggregator is still here. To take it down, run deploy/remove.py with "
+            f"`--limit {member.label} --data only=aggregator`."
+        )
 
 
 def _plan(aggregator: Machine) -> dict[str, Any]:
@@ -49,7 +56,7 @@ def _deploy_aggregator(fleet: Fleet, machine: Machine) -> None:
     machine.call("aggregator.deploy", arguments, fleet.dry_run, [archives.aggregator_source()])
     if not fleet.dry_run:
         fleet.registry.forget_answers()
-        machine.outcome = f"The aggregator is running ({fleet.engine})."
+        machine.outcome = f"The aggregator is running ({fleet.engine}). Its vault is {fleet.vault}."
 
 
 def _install_runtime(fleet: Fleet, machine: Machine) -> None:
@@ -57,6 +64,7 @@ def _install_runtime(fleet: Fleet, machine: Machine) -> None:
     if not machine.facts["runtime_is_current"]:
         machine.call("host.install_runtime", {}, fleet.dry_run)
         machine.facts["runtime_is_current"] = not fleet.dry_run
+    machine.call("host.link_program", {}, fleet.dry_run)
 
 
 def _configure(fleet: Fleet, machine: Machine) -> None:
@@ -66,13 +74,30 @@ def _configure(fleet: Fleet, machine: Machine) -> None:
 def _enrol(fleet: Fleet, machine: Machine) -> None:
     if fleet.dry_run and not _aggregator_answers(fleet):
         machine.changes.append("enrol, once the aggregator runs")
+        if not fleet.aggregator.facts["has_store"]:
+            _refuse_another_aggregator(machine, server_key=None)
         return
     server_key = fleet.registry.server_key()
+    _refuse_another_aggregator(machine, server_key)
     addresses = routes.to_aggregator(machine, fleet.aggregator)
     machine.call("host.join", {"addresses": addresses, "server_key": server_key}, fleet.dry_run)
-    fleet.registry.enrol(machine, machine.ask("host.own_key") or "", fleet.dry_run)
+    machine.own_key = machine.ask("host.own_key") or ""
+    fleet.registry.enrol(machine, machine.own_key, fleet.dry_run)
     allowed = None if machine.member["address"] is False else server_key
     machine.call("authorized_keys.allow", {"server_key": allowed}, fleet.dry_run)
+
+
+def _refuse_another_aggregator(machine: Machine, server_key: str | None) -> None:
+    """Its memory would stay behind, and this host's copy of that would be deleted."""
+    if (
+        machine.facts["server_key"] not in (None, server_key)
+        and not machine.member["new_aggregator"]
+    ):
+        raise FleetmemError(
+            "This host belongs to another aggregator.",
+            "To keep its memory, move it as docs/backup.md says. To start without it, add "
+            "`--data new_aggregator=true`.",
+        )
 
 
 def _aggregator_answers(fleet: Fleet) -> bool:
@@ -117,9 +142,20 @@ def _ask_for_link(fleet: Fleet, machine: Machine) -> None:
     entries = fleet.registry.entries()
     counts = ", ".join(f"{entry['name']} {entry['sessions']:,}" for entry in entries)
     fleet.closing_lines += ["", f"Sessions archived: {counts or 'none'}."]
+    if strays := _not_in_inventory(fleet, entries):
+        fleet.closing_lines.append(
+            f"Enrolled, but not in the inventory: {', '.join(strays)}. "
+            "For one that is gone, run `fleetmem hosts remove NAME` on the aggregator."
+        )
     link, label = fleet.registry.run("page"), fleet.aggregator.member.label
     fleet.closing_lines.append(f"Status page: {link}")
     if link.startswith("http://127.0.0.1:") and label != "@local":
         port = split_address(fleet.aggregator.member["page_listen"])[1]
         tunnel = f"ssh -NL {port}:127.0.0.1:{port} {label}"
         fleet.closing_lines.append(f"It is on loopback there. From here, first run: {tunnel}")
+
+
+def _not_in_inventory(fleet: Fleet, entries: list[Entry]) -> list[str]:
+    """Hosts are known by their keys, so this can only be told once all have shown theirs."""
+    keys = [machine.own_key for machine in fleet.machines.values() if machine.member.is_host]
+    return [entry["name"] for entry in entries if all(keys) and entry["key"] not in keys]

@@ -30,6 +30,7 @@ class Machine:
         self.host = host
         self.member = member
         self.facts: dict[str, Any] = {}  # from `survey.describe`
+        self.own_key = ""  # as a host, once it has joined
         self.changes: list[str] = []  # since `take_changes`
         self.warnings: list[str] = []
         self.put_off: FleetmemError | None = None  # a failure to raise after the last step

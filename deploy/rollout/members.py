@@ -12,7 +12,7 @@ from typing import Any
 from pyinfra.api import Host, Inventory
 from pyinfra.connectors.ssh import connector_data_meta
 
-from deploy.rollout import models, options
+from deploy.rollout import inventory_file, models, options
 from fleetmem.core.errors import FleetmemError
 from fleetmem.host import settings
 
@@ -67,13 +67,14 @@ class Member:
         }
         if self["timezone"]:
             variables["TZ"] = self["timezone"]
-        same = ("vault", "sync_listen", "page_listen", "base_image")
-        return {key: self[key] for key in same} | {"variables": variables}
+        same = ("vault", "sync_listen", "page_listen", "base_image", "new_vault")
+        others = {"variables": variables, "backup_folder": (self["backup"] or {}).get("folder")}
+        return {key: self[key] for key in same} | others
 
 
 def read(inventory: Inventory) -> list[Member]:
     members = [_member(host) for host in inventory]
-    mistakes = list(_mistakes_in_keys(inventory))
+    mistakes = [*inventory_file.mistakes(inventory, _ROLES), *_mistakes_in_keys(inventory)]
     if not mistakes:
         mistakes = [*_mistakes_in_roles(inventory, members), *_mistakes_in_combination(members)]
     if mistakes:
@@ -128,9 +129,12 @@ def _mistakes_in_roles(inventory: Inventory, members: list[Member]) -> Iterator[
             yield f"There are settings for a group {name!r}, which has no machines.{hint}"
     for member in members:
         own = inventory.get_host_data(member.label)
+        user, _, name = member.label.removeprefix("@ssh/").partition("@")
+        if user and name:
+            yield f'{member.label}: write it as ("{name}", {{"ssh_user": "{user}"}}).'
         if not (member.is_aggregator or member.is_host):
-            groups = ", ".join(dict.fromkeys(inventory.get_host(member.label).groups))
-            yield f"{member.label} is in none of the groups {', '.join(_ROLES)}, only in {groups}."
+            hint = options.suggestion(inventory.get_host(member.label).groups[0], _ROLES)
+            yield f"{member.label} is in none of the groups {', '.join(_ROLES)}.{hint}"
             continue
         for key in own.keys() & options.AGGREGATOR.keys() if not member.is_aggregator else ():
             hint = " What a host receives is set with gets." if key == "vault" else ""

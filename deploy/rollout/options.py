@@ -81,6 +81,12 @@ def _path(value: Any) -> None:
     _expect(value.startswith(("/", "~/")), value, "a path that starts with / or ~/")
 
 
+def _backup(value: Any) -> None:
+    _table(value)
+    if value.get("folder") is not None:
+        _path(value["folder"])
+
+
 def _vault_folder(value: Any) -> None:
     _text(value)
     vault_paths.checked(value.rstrip("/"))
@@ -97,8 +103,7 @@ def _address_or_false(value: Any) -> None:
 
 
 def _listen(value: Any) -> None:
-    _text(value)
-    name, port = split_address(value)
+    name, port = split_address(value) if isinstance(value, str) else ("", None)
     is_ip = ":" in name or re.fullmatch(r"\d+(\.\d+){3}", name)
     _expect(is_ip and port, value, "an IP address with a port, such as 0.0.0.0:7722")
 
@@ -161,11 +166,14 @@ AGGREGATOR = {
     "sync_listen": Option("0.0.0.0:7722", _listen),
     "page_listen": Option("127.0.0.1:7780", _listen),
     **dict.fromkeys(SECTIONS, Option(None, _table)),
+    "backup": Option(None, _backup),
 }
 # For one run, with `--data`.
 COMMAND_LINE = {
     "replace": Option(False, _flag),
     "force": Option(False, _flag),
+    "new_vault": Option(False, _flag),
+    "new_aggregator": Option(False, _flag),
     "only": Option(None, _one_of("host", "aggregator")),
 }
 ALL = MACHINE | HOST | AGGREGATOR | COMMAND_LINE

@@ -12,12 +12,13 @@ def declare_operations() -> None:
     member = machine.member
     if not fleet.passes(machine, _check):
         return
-    if member.is_host and member["only"] != "aggregator":
+    if member["only"] == "host" or (member.is_host and not member["only"]):
         converge(_send_what_is_left, name="Sync a last time")
         converge(_stop, name="Remove triggers, hooks and the runtime")
         converge(_revoke, name="Revoke both keys")
         converge(_erase, name="Delete the host's key and replica")
-    if member.is_aggregator and member["only"] != "host":
+    # It may be one that the inventory no longer names.
+    if (member.is_aggregator or machine.facts["has_aggregator"]) and member["only"] != "host":
         converge(_take_down, name="Take the aggregator down")
 
 

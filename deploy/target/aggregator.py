@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import shutil
@@ -10,19 +9,17 @@ import socket
 import time
 from typing import Any
 
-from deploy.target import engines, survey
+from deploy.target import engines, survey, vault
 from deploy.target.container import Container
-from deploy.target.plan import UNIT, Plan, server_path
+from deploy.target.plan import UNIT, Plan
 from deploy.target.service import Service
-from deploy.target.work import Work, attempt
+from deploy.target.work import Work, attempt, require
 from fleetmem.core import control, digests, files
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path
-from fleetmem.host.sources.database import Database
+from fleetmem.core.home import server_path
 from fleetmem.host.triggers import user_units
 
-_DEFAULT_VAULT = "~/fleetmem-vault"
 _START_SECONDS = 120
 _ASK_HEALTH = """\
 import http.client, os
@@ -33,16 +30,17 @@ assert connection.getresponse().status == 200
 """
 
 
-def check(work: Work, engine: str, plan: dict[str, Any]) -> str:
-    """Changes nothing. Returns how the aggregator will run: docker, podman or service."""
+def check(work: Work, engine: str, plan: dict[str, Any]) -> tuple[str, str]:
+    """Changes nothing. Returns how it will run (docker, podman or service), and its vault."""
     survey.check_home(work)
     wanted, runner = _plan(plan), _choose(work, engine)
     runner.check(work, wanted)
-    _check_vault(wanted.vault)
+    vault.check(wanted)
+    _check_backup_folder(wanted.backup_folder)
     if not _record() and not runner.is_running():
         _check_port(wanted.sync_listen)
         _check_port(wanted.page_listen)
-    return runner.name
+    return runner.name, wanted.vault
 
 
 def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
@@ -53,7 +51,8 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
     is_current = previous == {"engine": engine, "digest": digest} and all(
         files.read_bytes(server_path(path)) == data for path, data in contents.items()
     )
-    if is_current and _starts_at_boot(units) and runner.is_running():
+    is_new_vault = wanted.new_vault and vault.is_another(wanted.vault)
+    if is_current and not is_new_vault and _starts_at_boot(units) and runner.is_running():
         _wait_until_healthy(runner)
         return
     if not work.will(f"{'start' if is_current else 'build and start'} the aggregator ({engine})"):
@@ -68,10 +67,18 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
     runner.build(wanted)
     if units:
         user_units.write(units)
+    runner.prepare_folders(wanted)
+    if is_new_vault:
+        runner.stop()
+        require(server_path("bin/fleetmem"), "rebuild", "--new-vault")
     runner.start(wanted)
+    try:
+        _wait_until_healthy(runner)
+    except FleetmemError:
+        runner.stop()  # or it would be started again and again
+        raise
     if units:
         user_units.control("enable", "--now", UNIT)
-    _wait_until_healthy(runner)
     files.write_record(server_path("deployed.json"), {"engine": engine, "digest": digest})
 
 
@@ -86,17 +93,18 @@ def take_down(work: Work) -> None:
 
 
 def _plan(fields: dict[str, Any]) -> Plan:
-    vault = fields["vault"] or _vault_in_use() or _DEFAULT_VAULT
-    return Plan(**{**fields, "vault": os.path.normpath(os.path.expanduser(vault))})
+    """With this machine's paths: in a container, ~ is somewhere else."""
+    plan = Plan(**fields)
+    plan = plan._replace(vault=_expanded(plan.vault or vault.in_use().get("root", vault.DEFAULT)))
+    if not plan.backup_folder:
+        return plan
+    folder = _expanded(plan.backup_folder)
+    variables = {**plan.variables, "FLEETMEM_BACKUP__FOLDER": folder}
+    return plan._replace(backup_folder=folder, variables=variables)
 
 
-def _vault_in_use() -> str | None:
-    """Where `fleetmem up`, or an earlier rollout, has been writing."""
-    if not control.is_aggregator_home():
-        return None
-    with Database(aggregator_path("store.db")) as store:
-        rows = list(store.rows("SELECT value FROM meta WHERE name = 'vault'"))
-    return json.loads(rows[0]["value"])["root"] if rows else None
+def _expanded(path: str) -> str:
+    return os.path.normpath(os.path.expanduser(path))
 
 
 def _record() -> dict[str, Any]:
@@ -125,16 +133,11 @@ def _choose(work: Work, engine: str) -> Container | Service:
     return Service()
 
 
-def _check_vault(vault: str) -> None:
-    if not os.path.exists(vault) and (in_use := _vault_in_use()):
+def _check_backup_folder(folder: str | None) -> None:
+    if folder and not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
         raise FleetmemError(
-            f"This aggregator's vault has been {in_use}, and there is no folder {vault}.",
-            "Mount its disk, move the whole vault there, or correct vault in the inventory.",
-        )
-    if os.path.exists(vault) and not (os.path.isdir(vault) and os.access(vault, os.W_OK)):
-        raise FleetmemError(
-            f"The vault {vault} is not a folder that this account can write to.",
-            "Set ssh_user to its owner, or choose another folder.",
+            f"The backup folder {folder} is not a folder that this account can write to.",
+            "Make it, mount its disk, or correct backup in the inventory.",
         )
 
 
@@ -188,8 +191,11 @@ def _starts_at_boot(units: dict[str, str]) -> bool:
 def _wait_until_healthy(runner: Container | Service) -> None:
     """Asked from inside, so that another program on the same port cannot answer for it."""
     deadline, seen_down = time.monotonic() + _START_SECONDS, 0
-    while attempt(server_path("bin/python"), "-c", _ASK_HEALTH).returncode:
-        seen_down += not runner.is_running()
-        if seen_down > 2 or time.monotonic() > deadline:
+    while True:
+        if not runner.is_running():
+            seen_down += 1
+        elif not attempt(server_path("bin/python"), "-c", _ASK_HEALTH).returncode:
+            return
+        if seen_down > 2 or control.CANNOT_START in runner.log() or time.monotonic() > deadline:
             raise FleetmemError(f"The aggregator did not start. Its log ends:\n{runner.log()}")
         time.sleep(0.5)

@@ -9,12 +9,12 @@ import shlex
 import shutil
 
 from deploy.target.engines import Engine
-from deploy.target.plan import UNIT, Plan, server_path
+from deploy.target.plan import UNIT, Plan
 from deploy.target.work import Work, attempt, last_lines, require
 from fleetmem.core import control, files
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path
+from fleetmem.core.home import aggregator_path, server_path
 from fleetmem.host.triggers import user_units
 
 NAME = "fleetmem"
@@ -35,6 +35,29 @@ RestartSec=10
 
 [Install]
 WantedBy=default.target
+"""
+
+_PYTHON = """\
+#!/bin/sh
+# Python in the aggregator's container or, while that is down, in a short-lived twin.
+if [ "$({engine} container inspect -f '{{{{.State.Status}}}}' {name} 2>/dev/null)" = running ]; then
+    exec {engine} exec --interactive {name} python "$@"
+fi
+# Entered with exec, since `compose run` may lose an exit code or print lines of its own.
+twin={name}-$$
+end() {{ {engine} kill $twin; {engine} rm --force $twin; }} >/dev/null 2>&1
+trap end EXIT
+trap 'exit 130' HUP INT TERM
+said=$({compose} run --detach --rm --name $twin aggregator sleep 86400 2>&1 </dev/null) ||
+    {{ echo "$said" >&2; exit 1; }}
+{engine} exec --interactive $twin python "$@"
+"""
+_CONTROL = """\
+#!/bin/sh
+# Takes start or stop. After `compose down`, there is no container to do that to.
+{engine} container inspect {name} >/dev/null 2>&1 && exec {engine} "$1" {name}
+[ "$1" = start ] || exit 0
+{compose} up --detach --no-build
 """
 
 
@@ -61,12 +84,23 @@ class Container:
 
     def generated_files(self, plan: Plan) -> dict[str, str]:
         environment = {name: value.replace("$", "$$") for name, value in plan.variables.items()}
-        override = {"services": {"aggregator": {"environment": environment}}}
-        enter = shlex.join([shutil.which(self.name) or self.name, "exec", "--interactive", NAME])
+        additions: dict[str, object] = {"environment": environment}
+        if plan.backup_folder:
+            folder = plan.backup_folder.replace("$", "$$")
+            additions["volumes"] = [{"type": "bind", "source": folder, "target": folder}]
+        override = {"services": {"aggregator": additions}}
+        variables = self._variables(plan)
+        enter = f"unset {' '.join(variables)}; cd {shlex.quote(server_path())} && exec"
+        words = {
+            "engine": _command(self.name),
+            "name": NAME,
+            "compose": f"{enter} {_command(*self._engine.compose)}",
+        }
         return {
-            ".env": "".join(f"{name}={_quoted(v)}\n" for name, v in self._variables(plan).items()),
+            ".env": "".join(f"{name}={_quoted(value)}\n" for name, value in variables.items()),
             "compose.override.yaml": json.dumps(override, indent=2, ensure_ascii=False) + "\n",
-            "bin/python": f'#!/bin/sh\nexec {enter} python "$@"\n',
+            "bin/python": _PYTHON.format(**words),
+            "bin/control": _CONTROL.format(**words),
         }
 
     def units(self) -> dict[str, str]:
@@ -81,7 +115,7 @@ class Container:
         remedy = "The build downloads the base image and Python packages; check the network there."
         self._compose("build", remedy=remedy)
 
-    def start(self, plan: Plan) -> None:
+    def prepare_folders(self, plan: Plan) -> None:
         folders = [] if os.path.isdir(plan.vault) else [plan.vault]
         folders += [] if self._keeps_volume() else [aggregator_path()]
         owner = "{}:{}".format(*_owner(plan))
@@ -89,7 +123,10 @@ class Container:
             files.make_private_folder(folder)
             if os.getuid() == 0:
                 require("chown", "-R", owner, folder)
-        self._compose("up", "--detach", "--no-build", "--force-recreate")
+
+    def start(self, plan: Plan) -> None:
+        remedy = "If a port is in use, `ss -ltnp` names the process, perhaps one podman left."
+        self._compose("up", "--detach", "--no-build", "--force-recreate", remedy=remedy)
         ours = "label=org.opencontainers.image.title=fleetmem"
         attempt(self.name, "image", "prune", "--force", "--filter", ours)
 
@@ -120,7 +157,7 @@ class Container:
 
     def _keeps_volume(self) -> bool:
         """Whoever began with `compose up` by hand has their store in the named volume."""
-        if control.is_aggregator_home():
+        if control.has_store():
             return False
         mounts = attempt(self.name, "container", "inspect", "-f", "{{json .Mounts}}", NAME).stdout
         if mounts.strip("[]\n"):
@@ -141,6 +178,10 @@ def _owner(plan: Plan) -> tuple[int, int]:
         return _FIRST_ACCOUNT
     vault = os.stat(plan.vault)
     return vault.st_uid, vault.st_gid
+
+
+def _command(program: str, *arguments: str) -> str:
+    return shlex.join([shutil.which(program) or program, *arguments])
 
 
 def _quoted(value: object) -> str:

@@ -23,6 +23,14 @@ def install_runtime(work: Work) -> None:
         work.will(f"install runtime {runtime.version_of(runtime.host_side_files())}")
 
 
+def link_program(work: Work) -> None:
+    """A file of the user's by that name stays."""
+    link = runtime.link_path()
+    if not os.path.lexists(link) and work.will(f"link {link}"):
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        os.symlink(runtime.program_path(), link)
+
+
 def configure(work: Work, chosen: dict[str, Any]) -> None:
     """What the inventory has never named is the user's own, set with `fleetmem config`."""
     record = host_path("rollout.json")
@@ -31,6 +39,11 @@ def configure(work: Work, chosen: dict[str, Any]) -> None:
     own = {name: value for name, value in current._asdict().items() if name not in named_before}
     wanted = settings.parse({**own, **chosen})
     changed = [name for name in wanted._fields if getattr(wanted, name) != getattr(current, name)]
+    dropped = [name for name in changed if name not in chosen]
+    if dropped:
+        work.warnings.append(
+            f"No longer in the inventory, so at its default: {', '.join(dropped)}."
+        )
     if changed and work.will(f"set {', '.join(changed)}"):
         from fleetmem.host.sync import apply_settings
 

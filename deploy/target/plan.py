@@ -1,11 +1,8 @@
-"""How the aggregator is to run, and where its deployment lives."""
+"""How the aggregator is to run."""
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
-
-from fleetmem.core.home import fleetmem_home
 
 UNIT = "fleetmem-aggregator.service"
 
@@ -16,8 +13,5 @@ class Plan(NamedTuple):
     page_listen: str
     variables: dict[str, str]  # the aggregator's other settings
     base_image: str | None
-
-
-def server_path(*parts: str) -> str:
-    """Source and generated files. The aggregator's state is elsewhere, and outlives them."""
-    return os.path.join(fleetmem_home(), "server", *parts)
+    backup_folder: str | None = None
+    new_vault: bool = False

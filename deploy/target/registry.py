@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from deploy.target.plan import server_path
 from deploy.target.work import Work, attempt, last_lines
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import server_path
 
 _FIND_SSHD = """\
 import socket, sys, paramiko

@@ -6,10 +6,10 @@ import shlex
 import shutil
 import sys
 
-from deploy.target.plan import UNIT, Plan, server_path
+from deploy.target.plan import UNIT, Plan
 from deploy.target.work import Work, attempt, last_lines, require
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import fleetmem_home
+from fleetmem.core.home import fleetmem_home, server_path
 from fleetmem.host.triggers import programs, user_units
 
 _PYTHONS = (sys.executable, "python3", "python3.14", "python3.13", "python3.12", "python3.11")
@@ -46,6 +46,7 @@ class Service:
     def generated_files(self, plan: Plan) -> dict[str, str]:
         variables = {
             **plan.variables,
+            "FLEETMEM_RUNS_AS": self.name,
             "FLEETMEM_HOME": fleetmem_home(),
             "FLEETMEM_VAULT": plan.vault,
             "FLEETMEM_SSH__LISTEN": plan.sync_listen,
@@ -54,7 +55,10 @@ class Service:
         }
         exports = "".join(f"export {name}={shlex.quote(v)}\n" for name, v in variables.items())
         python = shlex.quote(server_path("venv/bin/python"))
-        return {"bin/python": f'#!/bin/sh\n{exports}exec {python} -P "$@"\n'}
+        return {
+            "bin/python": f'#!/bin/sh\n{exports}exec {python} -P "$@"\n',
+            "bin/control": f'#!/bin/sh\nexec systemctl --user "$1" {UNIT}\n',
+        }
 
     def units(self) -> dict[str, str]:
         command = user_units.command_line(server_path("bin/fleetmem"), "serve")
@@ -69,6 +73,9 @@ class Service:
             require(_python(), "-m", "venv", "--clear", server_path("venv"))
         remedy = "This downloads Python packages; check the network there."
         require(*pip, "install", "-r", server_path("requirements/runtime.txt"), remedy=remedy)
+
+    def prepare_folders(self, plan: Plan) -> None:
+        """It makes its own."""
 
     def start(self, plan: Plan) -> None:
         user_units.control("restart", UNIT)

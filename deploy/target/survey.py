@@ -9,9 +9,9 @@ import socket
 from typing import Any
 
 from deploy.target.work import Work
-from fleetmem.core import files
+from fleetmem.core import control, files
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import fleetmem_home
+from fleetmem.core.home import fleetmem_home, host_path, server_path
 from fleetmem.core.mounts import require_local_disk
 from fleetmem.host import runtime, triggers
 
@@ -25,6 +25,9 @@ def describe(work: Work) -> dict[str, Any]:
         "ssh_connection": os.environ.get("SSH_CONNECTION", "").split(),
         "sshd_key": " ".join(sshd_key.decode().split()[:2]),
         "fleetmem_home": fleetmem_home(),
+        "has_aggregator": os.path.exists(server_path("deployed.json")),
+        "has_store": control.is_aggregator_home(),
+        "server_key": files.read_record(host_path("enrolment.json")).get("server_key"),
         "runtime": os.path.join(fleetmem_home(), "runtime", version),
         "runtime_is_current": not runtime.install(dry_run=True),
     }

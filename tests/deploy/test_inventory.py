@@ -93,6 +93,8 @@ def test_a_hosts_mistake_names_itself(desk, said):
         ({"timezone": "Europe/Berln"}, "Did you mean 'Europe/Berlin'?"),
         ({"engine": "dokcer"}, "Did you mean 'docker'?"),
         ({"page_listen": "7780"}, "an IP address with a port"),
+        ({"page_listen": 7780}, "an IP address with a port"),
+        ({"backup": {"folder": "backups"}}, "starts with / or ~/"),
         ({"dream": {"engin": "openai"}}, "There is no setting named dream.engin."),
         ({"web": {"listen": "0.0.0.0:80"}}, "page_listen"),
         ({"alerts": {"urls": {"ntfy://push.lan"}}}, "only texts, numbers, lists and tables"),
@@ -121,7 +123,8 @@ def test_all_mistakes_are_listed_with_where_they_are():
     [
         ({"aggregator": ([], {})}, "needs exactly one machine, and has 0"),
         ({"aggregator": (["a", "b"], {})}, "needs exactly one machine, and has 2"),
-        ({"workstation": (["tower"], {})}, "tower is in none of the groups"),
+        ({"workstation": (["tower"], {})}, "nas. Did you mean 'workstations'?"),
+        ({"nas": (["admin@nas"], {})}, 'write it as ("nas", {"ssh_user": "admin"})'),
         ({"workstation": ([], {"capture": "summary"})}, "Did you mean 'workstations'?"),
         ({"nas": (["Desk.example"], {})}, "would both be Desk"),
         ({"nas": (["a", "b"], {"runs_model": True})}, "one host only, not a and b"),

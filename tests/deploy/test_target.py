@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from deploy.target import aggregator, authorized_keys, service, survey
+from deploy.target import aggregator, authorized_keys, host, service, survey
 from deploy.target.container import Container
 from deploy.target.engines import Engine
 from deploy.target.plan import Plan
@@ -14,6 +14,7 @@ from fleetmem.aggregator.service import opened
 from fleetmem.aggregator.settings import Settings
 from fleetmem.core import mounts
 from fleetmem.core.errors import FleetmemError
+from fleetmem.host import runtime
 
 KEY = "ssh-ed25519 AAAAours"
 
@@ -73,10 +74,10 @@ def check(work, monkeypatch):
     monkeypatch.setattr(service.user_units, "is_init", lambda: True)
     monkeypatch.setattr(service.Service, "is_running", lambda self: False)
 
-    def check(vault, listen="127.0.0.1:0"):
+    def check(vault, listen="127.0.0.1:0", **others):
         listens = {"sync_listen": listen, "page_listen": "127.0.0.1:0"}
-        plan = {"vault": str(vault), "variables": {}, "base_image": None, **listens}
-        return aggregator.check(work, "service", plan)
+        plan = {"vault": str(vault), "variables": {}, "base_image": None, **listens, **others}
+        return aggregator.check(work, "service", plan)[0]
 
     return check
 
@@ -97,11 +98,46 @@ def test_a_vault_on_a_share_is_allowed(home, share, check, kind):
     assert check(home / "vault") == "service"
 
 
-def test_a_store_is_not_given_a_new_empty_vault(home, check):
+@pytest.fixture
+def in_use(home):
     with opened(Settings(vault=home / "notes")) as earlier:
         earlier.open_vault()
-    with pytest.raises(FleetmemError, match=f"has been {home}/notes.*Mount its disk"):
+    return home / "notes"
+
+
+def test_a_store_is_given_another_vault_only_when_asked(home, check, in_use):
+    with pytest.raises(FleetmemError, match=f"has been {in_use}.*Mount its disk.*new_vault=true"):
         check(home / "elsewhere")
+    (home / "elsewhere").mkdir()
+    with pytest.raises(FleetmemError, match=r"is not that one.*new_vault=true"):
+        check(home / "elsewhere")
+    assert check(home / "elsewhere", new_vault=True, variables={"FLEETMEM_SUBFOLDER": "Agents"})
+
+
+def test_a_vault_that_was_moved_whole_is_accepted(home, check, in_use):
+    assert check(in_use.rename(home / "moved")) == "service"
+
+
+def test_a_subfolder_cannot_be_chosen_later(check, in_use):
+    with pytest.raises(FleetmemError, match="in its top, not in Agents"):
+        check(in_use, variables={"FLEETMEM_SUBFOLDER": "Agents"})
+
+
+def test_the_backup_folder_must_be_there(home, check):
+    with pytest.raises(FleetmemError, match=f"backup folder {home}/disk"):
+        check(home / "vault", backup_folder="~/disk")
+
+
+def test_the_program_is_linked_unless_the_name_is_taken(home, work):
+    link = home / ".local/bin/fleetmem"
+    host.link_program(work)
+    assert link.readlink() == home / "fleetmem/bin/fleetmem"
+    runtime.uninstall()
+    assert not link.is_symlink()
+    link.write_text("mine")
+    host.link_program(work)
+    runtime.uninstall()
+    assert link.read_text() == "mine"
 
 
 @pytest.mark.parametrize(

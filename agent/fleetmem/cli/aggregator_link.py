@@ -6,6 +6,7 @@ import os
 import time
 from typing import Any
 
+from fleetmem.cli import deployed
 from fleetmem.core import control
 from fleetmem.core.home import host_path
 
@@ -26,7 +27,8 @@ def call_or_create(operation: str, **arguments: object) -> Any:
         try:
             return control.call(operation, **arguments)
         except control.NotRunning:
-            pass
+            if deployed.is_elsewhere():
+                return deployed.call(call_or_create, operation=operation, **arguments)
         from fleetmem.aggregator import operations, service
 
         try:

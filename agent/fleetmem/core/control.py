@@ -10,9 +10,10 @@ from typing import Any
 
 from fleetmem.core import wire
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path, fleetmem_home
+from fleetmem.core.home import aggregator_path, fleetmem_home, runs_as, server_path
 
 SOCKET_NAME = "control.sock"
+CANNOT_START = "The aggregator cannot start."  # in its log, where the rollout looks for it
 _MAX_ADDRESS_BYTES = 100
 
 
@@ -20,8 +21,13 @@ class NotRunning(Exception):
     """No aggregator listens in this `$FLEETMEM_HOME`."""
 
 
-def is_aggregator_home() -> bool:
+def has_store() -> bool:
     return os.path.exists(aggregator_path("store.db"))
+
+
+def is_aggregator_home() -> bool:
+    """A container's store may be in a volume."""
+    return has_store() or os.path.exists(server_path("bin/python"))
 
 
 def require_aggregator_home() -> None:
@@ -30,6 +36,12 @@ def require_aggregator_home() -> None:
             f"There is no aggregator in {fleetmem_home()}.",
             "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container.",
         )
+
+
+def how_to_start() -> str:
+    if runs_as():
+        return f"Start its {runs_as()}, or run the rollout again."
+    return "Start it with `fleetmem up` or `fleetmem serve`."
 
 
 @contextmanager

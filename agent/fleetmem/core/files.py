@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import IO, Any
 
 TEMPORARY_SUFFIX = ".fleetmem-tmp"
 
@@ -61,6 +61,19 @@ def write_atomic(path: str, data: bytes, mode: int = 0o600, durable: bool = True
         os.replace(temporary, path)
     if durable:
         flush_folder(folder)
+
+
+@contextmanager
+def streamed(path: str, temporary: str = "") -> Iterator[IO[bytes]]:
+    """A private file to write bit by bit. It appears whole or not at all."""
+    temporary = temporary or path + TEMPORARY_SUFFIX
+    with staged(temporary, b"", 0o600):
+        with open(temporary, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    flush_folder(os.path.dirname(path) or ".")
 
 
 def remove(path: str) -> None:

@@ -19,3 +19,13 @@ def host_path(*parts: str) -> str:
 
 def aggregator_path(*parts: str) -> str:
     return os.path.join(fleetmem_home(), "aggregator", *parts)
+
+
+def server_path(*parts: str) -> str:
+    """Where the rollout puts the aggregator's program. Its state is elsewhere, and outlives it."""
+    return os.path.join(fleetmem_home(), "server", *parts)
+
+
+def runs_as() -> str:
+    """Inside a deployed aggregator, "container" or "service"."""
+    return os.environ.get("FLEETMEM_RUNS_AS", "")

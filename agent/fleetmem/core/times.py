@@ -23,6 +23,10 @@ def from_seconds(seconds: float) -> str:
     return time.strftime(_FORMAT, time.gmtime(seconds))
 
 
+def now_for_names() -> str:
+    return time.strftime("%Y-%m-%d-%H%M%S", time.gmtime())
+
+
 def to_seconds(stored: str) -> float:
     return datetime.fromisoformat(stored[:19]).replace(tzinfo=timezone.utc).timestamp()
 

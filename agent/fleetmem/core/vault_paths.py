@@ -8,6 +8,7 @@ from fleetmem.core.errors import FleetmemError
 
 META = "Meta"
 HISTORY = "Meta/session-history.md"
+MARKER = ".fleetmem/vault.json"
 MAX_NOTE_BYTES = 8 * 2**20  # a larger file is not sent to hosts or indexed
 _MAX_PATH_BYTES = 900
 _MAX_NAME_BYTES = 255

@@ -39,6 +39,11 @@ def program_path() -> str:
     return os.path.join(fleetmem_home(), "bin", "fleetmem")
 
 
+def link_path() -> str:
+    """Where the rollout links the program, since most logins have this folder on their PATH."""
+    return os.path.expanduser("~/.local/bin/fleetmem")
+
+
 def host_side_files() -> dict[str, bytes]:
     """The package without the aggregator, by path from the folder that holds it."""
     package = os.path.dirname(os.path.abspath(fleetmem.__file__))
@@ -83,6 +88,8 @@ def uninstall(dry_run: bool = False) -> bool:
     """Returns whether there was anything to remove."""
     present = os.path.lexists(program_path()) or os.path.isdir(_versions())
     if not dry_run:
+        if os.path.islink(link_path()) and os.readlink(link_path()) == program_path():
+            files.remove(link_path())
         files.remove(program_path())
         with suppress(OSError):  # the folder may hold programs of the user's
             os.rmdir(os.path.dirname(program_path()))

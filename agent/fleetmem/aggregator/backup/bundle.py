@@ -42,13 +42,8 @@ def save(path: Path) -> None:
     """The file appears whole or not at all."""
     files.make_private_folder(str(path.parent))
     temporary = f"{path.parent}/.backup{files.TEMPORARY_SUFFIX}"
-    with files.Lock(aggregator_path("backup.lock")), files.staged(temporary, b"", 0o600):
-        with open(temporary, "wb") as file:
-            write(file)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, path)
-    files.flush_folder(str(path.parent))
+    with files.Lock(aggregator_path("backup.lock")), files.streamed(str(path), temporary) as file:
+        write(file)
     history.record(str(path))
 
 

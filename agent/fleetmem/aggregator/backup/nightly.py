@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 
 from fleetmem.aggregator.backup import bundle
 from fleetmem.aggregator.service import Aggregator
-
-
-def file_name(prefix: str) -> str:
-    return time.strftime(f"{prefix}-%Y-%m-%d-%H%M%S.tar.gz", time.gmtime())
+from fleetmem.core import times
 
 
 def run(aggregator: Aggregator) -> Path:
     chosen = aggregator.settings.backup
-    path = chosen.place / file_name("nightly")
+    path = chosen.place / f"nightly-{times.now_for_names()}.tar.gz"
     bundle.save(path)
     # Never the new one, even if the clock went back.
     older = sorted(set(chosen.place.glob("nightly-*.tar.gz")) - {path}, reverse=True)

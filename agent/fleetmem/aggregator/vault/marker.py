@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from fleetmem.core import files
+from fleetmem.core import files, vault_paths
 from fleetmem.core.errors import FleetmemError
 
-FOLDER = ".fleetmem"
-PATH = f"{FOLDER}/vault.json"
+PATH = vault_paths.MARKER
+FOLDER = os.path.dirname(PATH)
 
 
 class Marker(BaseModel, frozen=True):

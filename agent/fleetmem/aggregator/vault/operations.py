@@ -8,9 +8,15 @@ from typing import Any
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault import claiming, publisher, rehearsal
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.home import runs_as
 
 
 def rebuild(aggregator: Aggregator, vault: str | None, new_vault: bool) -> dict[str, Any]:
+    if runs_as() and vault and Path(vault) != aggregator.vault.root:
+        raise FleetmemError(
+            f"This aggregator's {runs_as()} was set up for the vault {aggregator.vault.root}.",
+            "Change vault in the inventory, and run the rollout.",
+        )
     with aggregator.store.lock:
         previous = aggregator.vault.root
         aggregator.vault.root = Path(vault) if vault else previous

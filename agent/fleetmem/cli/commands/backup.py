@@ -6,7 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from fleetmem.core import control
+from fleetmem.cli import deployed
+from fleetmem.core import control, files, times
 from fleetmem.core.errors import FleetmemError
 
 
@@ -21,20 +22,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     control.require_aggregator_home()
-    from fleetmem.aggregator import settings
-    from fleetmem.aggregator.backup import bundle, history, nightly
-
     if arguments.file == "-":
-        if sys.stdout.isatty():
-            raise FleetmemError("A backup is binary.", "Redirect it: fleetmem backup - > FILE")
-        bundle.write(sys.stdout.buffer)
-        sys.stdout.flush()
-        history.record("stdout")
+        _to_stdout()
+    elif not arguments.file:
+        print(deployed.call(to_backup_folder))
+    else:
+        path = Path(arguments.file).expanduser().absolute()
+        if path.is_dir() or arguments.file.endswith("/"):
+            path /= _new_name()
+        elif path.exists():
+            raise FleetmemError(f"{path} already exists.", "Name a new file, or a folder.")
+        _to_file(path)
+        print(path)
+
+
+def to_backup_folder() -> str:
+    from fleetmem.aggregator import settings
+
+    path = settings.load().backup.place.absolute() / _new_name()
+    _to_file(path)
+    return str(path)
+
+
+def _new_name() -> str:
+    return f"fleetmem-{times.now_for_names()}.tar.gz"
+
+
+def _to_file(path: Path) -> None:
+    if deployed.is_elsewhere():
+        files.make_private_folder(str(path.parent))
+        with files.streamed(str(path)) as file:
+            deployed.run("backup", "-", stdout=file)
         return
-    path = Path(arguments.file or settings.load().backup.place).expanduser().absolute()
-    if path.is_dir() or not arguments.file or arguments.file.endswith("/"):
-        path /= nightly.file_name("fleetmem")
-    elif path.exists():
-        raise FleetmemError(f"{path} already exists.", "Name a new file, or a folder.")
+    from fleetmem.aggregator.backup import bundle
+
+    deployed.require_outside_container(str(path))
     bundle.save(path)
-    print(path)
+
+
+def _to_stdout() -> None:
+    if sys.stdout.isatty():
+        raise FleetmemError("A backup is binary.", "Redirect it: fleetmem backup - > FILE")
+    if deployed.is_elsewhere():
+        deployed.run("backup", "-")
+        return
+    from fleetmem.aggregator.backup import bundle, history
+
+    bundle.write(sys.stdout.buffer)
+    sys.stdout.flush()
+    history.record("stdout")

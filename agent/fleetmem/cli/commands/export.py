@@ -6,9 +6,9 @@ import argparse
 import json
 import os
 import sys
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
-from fleetmem.cli import output
+from fleetmem.cli import deployed, output
 from fleetmem.cli.arguments import positive_number
 from fleetmem.core import files
 from fleetmem.core.errors import FleetmemError
@@ -34,44 +34,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.output not in (None, "-"):
+        deployed.require_outside_container(arguments.output)
+    if arguments.form == "notebooklm":
+        _write_packs(arguments.project, arguments.output, arguments.max_sources)
+    elif arguments.output in (None, "-"):
+        _write_sessions(arguments.project, sys.stdout.buffer)
+    else:
+        with files.streamed(arguments.output) as file:
+            _write_sessions(arguments.project, file)
+
+
+def made_packs(project: str | None, max_sources: int) -> list[tuple[str, str]]:
+    """Titles and texts."""
     from fleetmem.aggregator import service, settings
-
-    with service.snapshot(settings.load()) as aggregator:
-        projects = aggregator.projects.matching(arguments.project) if arguments.project else None
-        if projects == []:
-            raise FleetmemError(
-                f"There is no project {arguments.project!r}.", "Use a folder's name in Projects/."
-            )
-        if arguments.form == "sessions":
-            _write_sessions(aggregator, projects, arguments.output)
-        else:
-            _write_packs(aggregator, projects, arguments.output, arguments.max_sources)
-
-
-def _write_sessions(aggregator: Aggregator, projects: list[str] | None, path: str | None) -> None:
-    from fleetmem.aggregator.export.sessions import exported
-
-    lines = (json.dumps(session) + "\n" for session in exported(aggregator, projects))
-    if path in (None, "-"):
-        sys.stdout.writelines(lines)
-        return
-    temporary = f"{path}{files.TEMPORARY_SUFFIX}"
-    with files.staged(temporary, b"", 0o600):
-        with open(temporary, "w", encoding="ascii") as file:
-            file.writelines(lines)
-        os.replace(temporary, str(path))
-
-
-def _write_packs(
-    aggregator: Aggregator, projects: list[str] | None, folder: str, max_sources: int
-) -> None:
     from fleetmem.aggregator.export.notebooklm import packs
 
+    with service.snapshot(settings.load()) as aggregator:
+        made = packs(aggregator, _projects(aggregator, project), max_sources)
+    return [(pack.title, pack.text) for pack in made]
+
+
+def _write_sessions(project: str | None, file: IO[bytes]) -> None:
+    if deployed.is_elsewhere():
+        deployed.run("export", "sessions", f"--project={project or ''}", stdout=file)
+        return
+    from fleetmem.aggregator import service, settings
+    from fleetmem.aggregator.export.sessions import exported
+
+    with service.snapshot(settings.load()) as aggregator:
+        for session in exported(aggregator, _projects(aggregator, project)):
+            file.write(json.dumps(session).encode() + b"\n")
+
+
+def _write_packs(project: str | None, folder: str, max_sources: int) -> None:
     if files.list_folder(folder):
         raise FleetmemError(f"{folder} is not empty.", "Name a new folder with --output.")
-    made = packs(aggregator, projects, max_sources)
-    for number, pack in enumerate(made, 1):
-        path = os.path.abspath(f"{folder}/{number:02} {escape.file_name(pack.title)}.md")
-        files.write_atomic(path, pack.text.encode())
+    made = deployed.call(made_packs, project=project, max_sources=max_sources)
+    for number, (title, text) in enumerate(made, 1):
+        path = os.path.abspath(f"{folder}/{number:02} {escape.file_name(title)}.md")
+        files.write_atomic(path, text.encode())
         print(path)
     output.notice(f"{output.count(len(made), 'pack')} written. Add each to a notebook as a source.")
+
+
+def _projects(aggregator: Aggregator, typed: str | None) -> list[str] | None:
+    projects = aggregator.projects.matching(typed) if typed else None
+    if projects == []:
+        raise FleetmemError(f"There is no project {typed!r}.", "Use a folder's name in Projects/.")
+    return projects

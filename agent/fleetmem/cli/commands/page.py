@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from fleetmem.cli import deployed
 from fleetmem.core import control
 from fleetmem.core.errors import FleetmemError
 
@@ -14,11 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     control.require_aggregator_home()
+    print(deployed.call(link))
+
+
+def link() -> str:
     try:
         # Only the running one knows its port, and a token that it was given in a variable.
-        print(control.call("web.link"))
+        return str(control.call("web.link"))
     except control.NotRunning:
         raise FleetmemError(
             "The aggregator is not running, so there is no page.",
-            "Start it with `fleetmem up` or `fleetmem serve`, or start its container.",
+            control.how_to_start(),
         ) from None

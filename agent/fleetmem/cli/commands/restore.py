@@ -1,15 +1,18 @@
-"""Bring a backup back, here or on a new machine. Stop the aggregator first.
+"""Bring a backup back, here or on a new machine.
 
-Hosts then send again what they still have. What was forgotten or revoked since stays so.
+An aggregator from the rollout is stopped and started for it; stop any other first. Hosts then
+send again what they still have. What was forgotten or revoked since stays so.
 """
 
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 
-from fleetmem.cli import output
+from fleetmem.cli import deployed, output
+from fleetmem.core.errors import FleetmemError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,11 +21,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from fleetmem.aggregator.backup.restoring import restore
-
     source = sys.stdin.fileno() if arguments.file == "-" else os.path.expanduser(arguments.file)
     with open(source, "rb") as stream:
-        done = restore(stream, arguments.vault)
+        if not deployed.is_elsewhere():
+            _restore(stream, arguments.vault)
+        elif arguments.vault:
+            raise FleetmemError("The rollout sets this vault.", "Name it in the inventory.")
+        else:
+            with deployed.stopped():
+                deployed.run("restore", "-", stdin=stream)
+
+
+def _restore(stream: io.BufferedReader, vault: str | None) -> None:
+    from fleetmem.aggregator.backup.restoring import restore
+
+    done = restore(stream, vault)
     print(
         f"Restored {output.count(done.sessions, 'session')} and {output.count(done.hosts, 'host')}."
     )

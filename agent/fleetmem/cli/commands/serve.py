@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import os
+import signal
+import sys
+import time
 from typing import Any
 
+from fleetmem.cli import output
 from fleetmem.cli.commands.rebuild import show_plan
+from fleetmem.core import control
+from fleetmem.core.faults import explain_fault
+
+_SECONDS_BETWEEN_STARTS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +39,22 @@ def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value}
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        _serve(arguments)
+    except Exception as error:
+        failure = explain_fault(error)
+        if failure is None or os.getpid() != 1:  # in a container, it is the first
+            raise
+        output.notice(f"{control.CANNOT_START} {failure}")
+        # Podman starts it again at once, for ever, and can lose hold of its ports meanwhile.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+        time.sleep(_SECONDS_BETWEEN_STARTS)
+        return 1
+    return 0
+
+
+def _serve(arguments: argparse.Namespace) -> None:
     from fleetmem.aggregator import server, settings
     from fleetmem.aggregator.logs import log
     from fleetmem.aggregator.vault import rehearsal

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.verify import watch
+from fleetmem.core import control
 from fleetmem.host.checks.result import Result, ok, warn
 
 NAME = "listener"
@@ -20,5 +21,5 @@ def judge(seen: bool, now: float) -> Result:
         NAME,
         "The aggregator is not running, so sessions wait on their hosts.",
         "It runs.",
-        "Start its container, `fleetmem serve` or `fleetmem up`.",
+        control.how_to_start(),
     )

@@ -1,0 +1,45 @@
+"""Finds what pyinfra passed over, or misread, in the inventory's file without saying so."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from pyinfra.api import Inventory
+
+from deploy.rollout import options
+
+
+def mistakes(inventory: Inventory, roles: Collection[str]) -> Iterator[str]:
+    # pyinfra keeps no path, but it names a group after the file.
+    named = (Path(argument) for argument in sys.argv[1:] if argument.endswith(".py"))
+    path = next((path for path in named if path.stem in inventory.groups and path.is_file()), None)
+    if path is None:
+        return
+    for name, value in _assignments(ast.parse(path.read_bytes())):
+        place = f"{path.name}: {name}"
+        is_spelled_out = isinstance(value, ast.Tuple) and _is_text(value.elts[:1])
+        if name in options.ALL:
+            yield f"{place} is a setting. Put it in group_data/all.py, or beside a machine's name."
+        elif name in (*inventory.group_data, "all") and not is_spelled_out:
+            continue
+        elif name in roles or isinstance(value, ast.List | ast.Tuple):
+            yield f'{place} must be a list such as ["desk", ("laptop", {{"often_asleep": True}})].'
+        else:
+            hint = options.suggestion(name, [*options.ALL, *roles])
+            yield f"{place} is not a group.{hint} Start a variable of your own with _."
+
+
+def _assignments(module: ast.Module) -> Iterator[tuple[str, ast.expr | None]]:
+    for statement in module.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            for target in targets:
+                if isinstance(target, ast.Name) and not target.id.startswith("_"):
+                    yield target.id, statement.value
+
+
+def _is_text(nodes: list[ast.expr]) -> bool:
+    return any(isinstance(node, ast.Constant) for node in nodes)
