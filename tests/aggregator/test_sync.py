@@ -1,6 +1,11 @@
 """Hosts sync to a real aggregator through the system's ssh."""
 
+import os
 import shutil
+import signal
+import sys
+
+import pytest
 
 from fleetmem.core.notes import properties
 from tests.support import stores
@@ -178,3 +183,10 @@ def test_an_ssh_alias_is_followed_and_a_changed_server_key_is_not_called_offline
     desk.sync()
     desk.run("join", "hub", "--server-key", desk.key)
     assert "host key of the aggregator at hub has changed" in desk.sync(expect=1).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there can a thread be named to kill")
+def test_it_stops_whichever_thread_the_signal_lands_on(served):
+    pid = served.process.pid
+    os.kill(min({*map(int, os.listdir(f"/proc/{pid}/task"))} - {pid}), signal.SIGTERM)
+    assert served.process.wait(30) == 0

@@ -40,11 +40,11 @@ class Server:
             self.ssh_address, self.web_address = _address_of(ssh), _address_of(page)
             aggregator.store.set("listening", {"ssh": self.ssh_address, "web": self.web_address})
             self._open_vault()
+            stack.enter_context(_stopping_on_signals(self.stopped))
             stack.enter_context(control_socket.serving(aggregator))
             stack.enter_context(listener.serving(aggregator, ssh))
             stack.enter_context(_scheduled(aggregator))
             stack.enter_context(web.serving(aggregator, page))  # last, since /healthz means ready
-            stack.enter_context(_stopping_on_signals(self.stopped))
             self._stack = stack.pop_all()
         vault = str(aggregator.vault.root)
         log.info("Serving", ssh=self.ssh_address, web=self.web_address, vault=vault)
@@ -98,10 +98,14 @@ def _scheduled(aggregator: service.Aggregator) -> Iterator[None]:
 
 @contextmanager
 def _stopping_on_signals(stopped: threading.Event) -> Iterator[None]:
+    def stop(*_: object) -> None:
+        # Not here: the interrupted thread may be holding the event's lock.
+        threading.Thread(target=stopped.set).start()
+
     previous = {}
     with suppress(ValueError):  # only the main thread may handle signals
         for number in (signal.SIGTERM, signal.SIGINT):
-            previous[number] = signal.signal(number, lambda *_: stopped.set())
+            previous[number] = signal.signal(number, stop)
     try:
         yield
     finally:

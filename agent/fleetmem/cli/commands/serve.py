@@ -65,4 +65,6 @@ def _serve(arguments: argparse.Namespace) -> None:
         return
     with server.Server(chosen) as running:
         log.info("`fleetmem page` prints a link that signs in to the status page")
-        running.stopped.wait()
+        # A signal that lands on another thread is handled only when this one next wakes.
+        while not running.stopped.wait(1):
+            pass
