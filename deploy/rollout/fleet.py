@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -90,6 +91,8 @@ def _fleet_of(state: State) -> Fleet:
     except FleetmemError as error:
         raise PyinfraError(str(error)) from None
     atexit.register(fleet.print_summary)
+    if "--dry" in sys.argv:
+        state.check_for_changes = True  # or, with -y, nothing would be listed
     return fleet
 
 

@@ -95,8 +95,9 @@ def _refuse_another_aggregator(machine: Machine, server_key: str | None) -> None
     ):
         raise FleetmemError(
             "This host belongs to another aggregator.",
-            "To keep its memory, move it as docs/backup.md says. To start without it, add "
-            "`--data new_aggregator=true`.",
+            "To move that one, copy its vault and run `fleetmem restore FILE` on the new one "
+            "(docs/backup.md). To start without its memory, and collect again what it had "
+            "forgotten, add `--data new_aggregator=true`.",
         )
 
 

@@ -67,6 +67,8 @@ def to_host(host: Machine, aggregator: Machine) -> list[str]:
         name, port = split_address(host.member["address"])
         return [join_address(name, port or sshd_of(host).names[-1][1])]
     names = sshd_of(host).names
+    if host.host.name == "@local" and (our_address := sshd_of(aggregator).our_address):
+        names.append((our_address, names[-1][1]))
     if host is aggregator:
         names += [(name, names[-1][1]) for name in ("127.0.0.1", *_OUTSIDE_THE_CONTAINER)]
     return list(dict.fromkeys(join_address(name, port) for name, port in names))

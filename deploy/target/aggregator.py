@@ -67,9 +67,11 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
     runner.build(wanted)
     if units:
         user_units.write(units)
-    runner.prepare_folders(wanted)
     if is_new_vault:
         runner.stop()
+        vault.bring_memory(work, wanted)
+    runner.prepare_folders(wanted)
+    if is_new_vault:
         require(server_path("bin/fleetmem"), "rebuild", "--new-vault")
     runner.start(wanted)
     try:

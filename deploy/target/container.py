@@ -43,6 +43,9 @@ _PYTHON = """\
 if [ "$({engine} container inspect -f '{{{{.State.Status}}}}' {name} 2>/dev/null)" = running ]; then
     exec {engine} exec --interactive {name} python "$@"
 fi
+for folder in {folders}; do  # compose would make it, on the wrong disk
+    [ -d "$folder" ] || {{ echo "The container is down, and needs $folder." >&2; exit 1; }}
+done
 # Entered with exec, since `compose run` may lose an exit code or print lines of its own.
 twin={name}-$$
 end() {{ {engine} kill $twin; {engine} rm --force $twin; }} >/dev/null 2>&1
@@ -94,6 +97,7 @@ class Container:
         words = {
             "engine": _command(self.name),
             "name": NAME,
+            "folders": shlex.join(filter(None, (plan.vault, plan.backup_folder))),
             "compose": f"{enter} {_command(*self._engine.compose)}",
         }
         return {

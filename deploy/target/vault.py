@@ -1,25 +1,21 @@
-"""Whether the aggregator would start on the vault that the inventory names.
-
-It checks this itself, but by then the one that worked has been replaced.
-"""
+"""The vault that the inventory names, against the one that is in use."""
 
 from __future__ import annotations
 
 import json
 import os
+import shutil
 from typing import Any
 
 from deploy.target.plan import Plan
+from deploy.target.work import Work
 from fleetmem.core import control, files, vault_paths
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
 from fleetmem.host.sources.database import Database
 
 DEFAULT = "~/fleetmem-vault"
-_AFRESH = (
-    "To start another vault there, add `--data new_vault=true`; "
-    "then copy Meta/ and your projects' notes into it, since memory is not in the store."
-)
+_AFRESH = "To start another vault there, with a copy of the memory, add `--data new_vault=true`."
 
 
 def in_use() -> dict[str, Any]:
@@ -37,6 +33,7 @@ def is_another(path: str) -> bool:
 
 
 def check(plan: Plan) -> None:
+    """The aggregator would refuse these too, but only after replacing the one that works."""
     path, record = plan.vault, in_use()
     if os.path.exists(path) and not (os.path.isdir(path) and os.access(path, os.W_OK)):
         raise FleetmemError(
@@ -55,12 +52,43 @@ def check(plan: Plan) -> None:
                 f"Correct vault in the inventory. {_AFRESH}",
             )
     chosen = _marker(path).get("subfolder")
-    wanted = plan.variables.get("FLEETMEM_SUBFOLDER", "").strip("/")
+    wanted = _subfolder(plan)
     if wanted and chosen not in (None, wanted):
         raise FleetmemError(
             f"The generated folders of {path} are in {chosen or 'its top'}, not in {wanted}.",
             "Drop subfolder from the inventory: it is chosen once, when a vault is first used.",
         )
+
+
+def bring_memory(work: Work, plan: Plan) -> None:
+    """Copy what only the old vault has: the store holds no memory. Nothing is overwritten."""
+    record = in_use()
+    old, new = record["root"], plan.vault
+    if old == new or is_another(old):
+        work.warnings.append("The old vault is gone. Copy its memory from your own backup.")
+        return
+    old_projects = vault_paths.Layout(record["marker"]["subfolder"]).projects
+    projects = vault_paths.Layout(_marker(new).get("subfolder", _subfolder(plan))).projects
+    left = []
+    for source, target in ((vault_paths.META, vault_paths.META), (old_projects, projects)):
+        for name in files.list_folder(f"{old}/{source}"):
+            path, copy = f"{old}/{source}/{name}", f"{new}/{target}/{name}"
+            if name.startswith(".") or name.endswith(".base"):  # that one names the old folders
+                continue
+            if os.path.lexists(copy):
+                left.append(path)
+            elif os.path.isdir(path):
+                shutil.copytree(path, copy, symlinks=True)
+            else:
+                os.makedirs(os.path.dirname(copy), exist_ok=True)
+                shutil.copy2(path, copy)
+    if left:
+        listed = ", ".join(left)
+        work.warnings.append(f"The new vault has its own of these; merge them by hand: {listed}")
+
+
+def _subfolder(plan: Plan) -> str:
+    return plan.variables.get("FLEETMEM_SUBFOLDER", "").rstrip("/")
 
 
 def _marker(path: str) -> dict[str, Any]:

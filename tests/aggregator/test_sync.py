@@ -190,3 +190,18 @@ def test_it_stops_whichever_thread_the_signal_lands_on(served):
     pid = served.process.pid
     os.kill(min({*map(int, os.listdir(f"/proc/{pid}/task"))} - {pid}), signal.SIGTERM)
     assert served.process.wait(30) == 0
+
+
+def test_a_scrubbed_secret_stays_blocked_when_store_and_vault_are_lost(served):
+    desk, secret = served.add_host("desk"), "plum" + "orchard77"
+    stores.ClaudeSession(desk.home).prompt(f"Try {secret} there.")
+    desk.sync()
+    served.run("scrub", stdin=secret)
+    desk.sync()
+    served.stop()
+    shutil.rmtree(served.vault)
+    (served.state / "aggregator/store.db").unlink()
+    served.serve().call("hosts.add", name="desk", key=desk.key, policy={})
+    desk.sync()
+    assert served.session_notes(holding="there.")
+    assert files_holding(secret, served.vault, served.state, desk.state) == []

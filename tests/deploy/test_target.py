@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from deploy.target import aggregator, authorized_keys, host, service, survey
+from deploy.target import aggregator, authorized_keys, host, service, survey, vault
 from deploy.target.container import Container
 from deploy.target.engines import Engine
 from deploy.target.plan import Plan
@@ -74,9 +74,9 @@ def check(work, monkeypatch):
     monkeypatch.setattr(service.user_units, "is_init", lambda: True)
     monkeypatch.setattr(service.Service, "is_running", lambda self: False)
 
-    def check(vault, listen="127.0.0.1:0", **others):
+    def check(folder, listen="127.0.0.1:0", **others):
         listens = {"sync_listen": listen, "page_listen": "127.0.0.1:0"}
-        plan = {"vault": str(vault), "variables": {}, "base_image": None, **listens, **others}
+        plan = {"vault": str(folder), "variables": {}, "base_image": None, **listens, **others}
         return aggregator.check(work, "service", plan)[0]
 
     return check
@@ -116,6 +116,25 @@ def test_a_store_is_given_another_vault_only_when_asked(home, check, in_use):
 
 def test_a_vault_that_was_moved_whole_is_accepted(home, check, in_use):
     assert check(in_use.rename(home / "moved")) == "service"
+
+
+def test_a_new_vault_gets_the_memory_and_keeps_its_own(home, work, in_use):
+    for path, text in {
+        in_use / "Meta/memory.md": "old",
+        in_use / "Meta/lessons.md": "old",
+        in_use / "Projects/lab/tasks.md": "old",
+        home / "mine/Meta/memory.md": "mine",
+    }.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    vault.bring_memory(work, Plan(f"{home}/mine", "", "", {"FLEETMEM_SUBFOLDER": "Agents"}, None))
+    notes = {str(p.relative_to(home / "mine")): p.read_text() for p in home.glob("mine/**/*.md")}
+    assert notes == {
+        "Meta/memory.md": "mine",
+        "Meta/lessons.md": "old",
+        "Agents/Projects/lab/tasks.md": "old",
+    }
+    assert work.warnings[0].endswith(f"merge them by hand: {in_use}/Meta/memory.md")
 
 
 def test_a_subfolder_cannot_be_chosen_later(check, in_use):

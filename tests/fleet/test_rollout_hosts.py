@@ -36,7 +36,7 @@ def test_a_host_is_added_reinstalled_and_removed(fleet, admit):
     spare.write(".claude/settings.json", '{"theme": "dark"}\n')
     untouched, limit = files_of(spare), ("--limit", "spare")
 
-    dry = fleet.pyinfra("deploy/bin/pyinfra", "inventory/", "deploy/", "--dry", *limit)
+    dry = fleet.pyinfra("deploy/bin/pyinfra", "inventory/", "deploy/", "--dry", "-y", *limit)
     assert "would enrol as spare" in dry.stderr
     assert files_of(spare) == untouched
     assert "spare" not in fleet.enrolled()

@@ -40,6 +40,7 @@ def test_podman_compose_works_by_hand_and_the_rollout_keeps_its_volume(alone):
         alone.roll_out()
         assert alone.aggregator("hosts", "server-key").stdout == key
         assert alone.in_vault("Into the named volume.")
+        assert "box" in alone.fleetmem(box, "hosts", "list").stdout
     finally:
         alone.remove()
         kept = box.run("podman volume rm fleetmem_state && rm -r fleetmem-vault .claude").stdout

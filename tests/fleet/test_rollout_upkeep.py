@@ -57,6 +57,17 @@ def test_commands_work_while_the_container_is_down(pair, engine, down):
     assert old.run("podman ps --all --format {{.Names}}").stdout == "fleetmem\n"
 
 
+def test_a_folder_that_is_moved_from_under_the_container_is_named(pair):
+    old = pair.old
+    pair.fleetmem(old, "verify", check=False)
+    old.run("mv 'other disk' elsewhere")
+    assert "other disk was moved or deleted" in pair.fleetmem(old, "verify", check=False).stdout
+    old.run("podman stop fleetmem")
+    assert "needs /home/dev/other disk" in pair.fleetmem(old, "verify", check=False).stdout
+    assert not old.path("other disk").exists()
+    old.run("mv elsewhere 'other disk'")
+
+
 def test_a_start_that_fails_says_why_and_the_next_rollout_mends_it(pair):
     settings = f"{STATE}/aggregator/settings.toml"
     pair.old.write(settings, "no toml")
@@ -74,7 +85,6 @@ def test_another_vault_is_refused_until_it_is_asked_for(pair):
     pair.fleetmem(pair.desk, "sync")
 
     pair.roll_out("--data", "new_vault=true")
-    pair.old.run("cp fleetmem-vault/Meta/memory.md Mine/Meta/")
     pair.fleetmem(pair.desk, "sync")
     replica = pair.desk.path(f"{STATE}/host/replica")
     assert sorted(path.name for path in replica.iterdir()) == ["Agents", "Meta"]

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from fleetmem.aggregator import service, settings
+from fleetmem.aggregator import service, settings, store
 from fleetmem.aggregator.logs import log
 from fleetmem.core import wire
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.faults import explain_fault
+from fleetmem.core.home import aggregator_path
 
 
 def public_functions(module: ModuleType) -> dict[str, Callable[..., Any]]:
@@ -45,6 +46,8 @@ def run_while_down(operation: str, arguments: dict[str, Any]) -> Any:
 
 def refusal_for(error: Exception) -> wire.Message:
     """What to tell whoever asked. A bug is logged, and ends only that request."""
+    if store.is_damage(error):
+        error = store.damaged(aggregator_path(store.FILE_NAME), str(error))
     failure = explain_fault(error)
     if failure is None:
         log.error("A request met a bug", exc_info=error)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import pkgutil
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -18,7 +19,7 @@ from fleetmem.aggregator import identity
 from fleetmem.aggregator.hosts.registry import Registry
 from fleetmem.aggregator.sessions.archive import Archive
 from fleetmem.aggregator.settings import Settings
-from fleetmem.aggregator.store import FILE_NAME, Store, ledger
+from fleetmem.aggregator.store import FILE_NAME, Store, damaged, is_damage, ledger
 from fleetmem.aggregator.vault import claiming, ledger_file, publisher, sole_writer
 from fleetmem.aggregator.vault.catalog import Catalog
 from fleetmem.aggregator.vault.disk import Vault
@@ -117,10 +118,15 @@ class Aggregator:
 def opened(settings: Settings) -> Iterator[Aggregator]:
     """The aggregator of this `$FLEETMEM_HOME`, under its lock. The vault is not touched yet."""
     with locked(), closing(Store(aggregator_path(FILE_NAME))) as store:
-        aggregator = Aggregator(settings, store, claiming.remembered(settings, store))
-        for module in package_modules("wiring"):
-            module.attach(aggregator)
-        yield aggregator
+        try:
+            aggregator = Aggregator(settings, store, claiming.remembered(settings, store))
+            for module in package_modules("wiring"):
+                module.attach(aggregator)
+            yield aggregator
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                raise damaged(store.path, str(error)) from None
+            raise
 
 
 @contextmanager

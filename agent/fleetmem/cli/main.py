@@ -121,8 +121,14 @@ def _run_command(name: str, summary: str, argv: list[str]) -> int:
 
 def _as_failure(error: Exception) -> FleetmemError | None:
     """The error as a person should see it, or None for a bug, which deserves its traceback."""
+    from fleetmem.cli import deployed
     from fleetmem.core.faults import explain_fault
 
+    if isinstance(error, ImportError) and deployed.is_elsewhere():
+        return FleetmemError(
+            "The rollout runs this machine's aggregator, so no other can be started here.",
+            "`fleetmem verify` says how it is, and the rollout starts it if it is down.",
+        )
     if isinstance(error, ImportError):
         return FleetmemError(
             f"This command needs the aggregator's libraries and Python 3.11 ({error}).",

@@ -7,6 +7,8 @@ import os
 
 from fleetmem.cli import aggregator_link, memory_link, output
 from fleetmem.cli.arguments import add_json_flag, positive_number
+from fleetmem.core import control
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
 from fleetmem.core.index import NoteIndex
 from fleetmem.host.recall import local
@@ -26,6 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def open_index() -> NoteIndex:
     if memory_link.acts_on_aggregator():
+        if not control.has_store():
+            raise FleetmemError(
+                "This aggregator's index is in its container's volume.", "Run this on a host."
+            )
         aggregator_link.call("memory.status")  # the aggregator indexes only when it is asked
         return NoteIndex(aggregator_path("index.db"), readonly=True)
     return local.require_index()

@@ -31,8 +31,8 @@ def conclude(probes: Sequence[Probe], as_json: bool) -> int:
     if not failed:
         if not as_json:
             notes = sum(probe["state"] in NEEDS_ATTENTION for probe in probes)
-            to_note = f", with {notes} to note" if notes else ""
-            print(f"\nAll is well: {output.count(len(probes), 'probe')}{to_note}.")
+            verdict = f"Nothing failed, with {notes} to note" if notes else "All is well"
+            print(f"\n{verdict}: {output.count(len(probes), 'probe')}.")
         return 0
     sys.stdout.flush()
     output.notice(f"fleetmem: {len(failed)} of {output.count(len(probes), 'probe')} failed.")

@@ -9,6 +9,7 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.files import read_bytes
 
 MOUNT_TABLE = "/proc/self/mounts"
+MOUNT_ORIGINS = "/proc/self/mountinfo"
 NETWORK_TYPES = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "fuse.sshfs", "fuse.rclone", "davfs")
 
 
@@ -19,11 +20,17 @@ def file_system_of(path: str, mount_table: str) -> str | None:
         fields = line.split(" ")
         if len(fields) < 3:
             continue
-        point = re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), fields[1])
-        point = point.rstrip("/") + "/"
+        point = _unescaped(fields[1]).rstrip("/") + "/"
         if (path + "/").startswith(point) and len(point) >= len(innermost):
             innermost, kind = point, fields[2]
     return kind
+
+
+def origin_of(mount_point: str) -> str | None:
+    """Of a bind mount: where its folder now is, within its own file system."""
+    table = os.fsdecode(read_bytes(MOUNT_ORIGINS) or b"")
+    rows = (line.split(" ") for line in table.split("\n") if line)
+    return next((row[3] for row in rows if _unescaped(row[4]) == mount_point), None)
 
 
 def require_local_disk(path: str) -> None:
@@ -34,3 +41,7 @@ def require_local_disk(path: str) -> None:
             f"{path} is on a network file system ({kind}), where SQLite databases get corrupted.",
             "Set FLEETMEM_HOME to a folder on a local disk. The vault may stay on the share.",
         )
+
+
+def _unescaped(field: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), field)

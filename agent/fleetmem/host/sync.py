@@ -131,9 +131,11 @@ class _Sync:
     def _agrees(self, welcome: dict[str, Any], state: State) -> bool:
         """Whether the aggregator holds all that it acknowledged, and blocks no new secrets."""
         agrees = True
-        if sorted(welcome["blocked"]) != blocked_secrets():
-            erase_secrets(welcome["blocked"])
-            set_blocked_secrets(welcome["blocked"])
+        # One that a new aggregator does not know of stays blocked here.
+        blocked = sorted({*welcome["blocked"], *blocked_secrets()})
+        if blocked != blocked_secrets():
+            erase_secrets(blocked)
+            set_blocked_secrets(blocked)
             agrees = False
         # A store put back by hand keeps its epoch, but has received fewer batches than we sent.
         went_back = welcome["received"] < (state.get("received") or 0)

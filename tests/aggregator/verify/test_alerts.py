@@ -171,3 +171,20 @@ def test_only_a_ping_reaches_the_heartbeat_and_a_failed_one_is_shown(
     heartbeat.ping(aggregator)
     assert probe(aggregator, "aggregator", "alerts")["state"] == "ok"
     assert inbox.take() == ["/ping/abc"]
+
+
+def test_a_service_that_cannot_start_says_so_once_and_then_its_recovery(stopped, inbox):
+    stopped.environ["FLEETMEM_RUNS_AS"] = "service"
+    stopped.environ["FLEETMEM_ALERTS__URLS"] = f"json://{inbox.address}/"
+    stopped.serve().stop()
+    store = stopped.state / "aggregator/store.db"
+    whole = store.read_bytes()
+    ((page,),) = stopped.query("SELECT rootpage FROM sqlite_master WHERE name = 'hosts'")
+    store.write_bytes(whole[: (page - 1) * 4096] + b"U" * 4096 + whole[page * 4096 :])
+    for _ in range(2):
+        assert "fleetmem restore FILE" in stopped.run("serve", expect=1).stderr
+    (alert,) = inbox.take()
+    assert "is damaged" in alert["message"]
+    store.write_bytes(whole)
+    stopped.serve().call("verify.verify")
+    assert [alert["title"] for alert in inbox.take()] == ["fleetmem: Recovered: aggregator"]

@@ -9,6 +9,10 @@ from fleetmem.aggregator.service import Aggregator
 from fleetmem.core import times
 
 
+def was_made_today(aggregator: Aggregator) -> bool:
+    return any(aggregator.settings.backup.place.glob(f"nightly-{times.now()[:10]}-*.tar.gz"))
+
+
 def run(aggregator: Aggregator) -> Path:
     chosen = aggregator.settings.backup
     path = chosen.place / f"nightly-{times.now_for_names()}.tar.gz"

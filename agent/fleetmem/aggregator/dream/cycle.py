@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from fleetmem.aggregator.backup import history, nightly
+from fleetmem.aggregator.backup import nightly
 from fleetmem.aggregator.dream import journal, progress, review, status
 from fleetmem.aggregator.dream.dreamer import Dreamer
 from fleetmem.aggregator.dream.engines.contract import Stopped
@@ -67,7 +67,7 @@ def run(aggregator: Aggregator, settings: DreamSettings, is_scheduled: bool = Fa
         cycle.dream()
         if not aggregator.stopping.is_set():
             # Runs by hand must not push the earlier nights' backups out.
-            if is_scheduled or (history.last() or "")[:10] != times.now()[:10]:
+            if is_scheduled or not nightly.was_made_today(aggregator):
                 cycle.back_up()
             cycle.evaluate()
         cycle.finish()

@@ -48,7 +48,7 @@ def run(key: paramiko.PKey, host: Host, verb: str, seconds: float, stdin: bytes 
         why = getattr(error, "strerror", None) or error
         raise Unreachable(
             f"{host.name} cannot be reached at {host.policy.address}: {why}.",
-            "Check that the machine is up, and start its sshd: `sudo systemctl start ssh`.",
+            "Check that the machine is up, and run `sudo systemctl start ssh` on it.",
         ) from None
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # Paramiko's own time-outs are per step, and some steps have none.

@@ -43,7 +43,7 @@ class Store:
                 self._prepare()
         except BaseException as error:
             self.db.close()
-            if type(error) is sqlite3.DatabaseError:
+            if is_damage(error):
                 raise damaged(path, str(error)) from None
             raise
 
@@ -133,8 +133,13 @@ class Store:
             self.db.close()
 
 
+def is_damage(error: BaseException) -> bool:
+    """Every other fault has a subclass."""
+    return type(error) is sqlite3.DatabaseError
+
+
 def damaged(path: str, detail: str) -> FleetmemError:
     return FleetmemError(
         f"The store {path} is damaged ({detail}). It was left as it is.",
-        "Run `fleetmem restore FILE` with a backup; hosts then send again what they still have.",
+        "On the aggregator, run `fleetmem restore FILE`; hosts then send again what they have.",
     )

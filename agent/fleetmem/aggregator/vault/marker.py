@@ -39,6 +39,7 @@ def lost(root: Path, is_another: bool = False) -> FleetmemError:
     cause = "is another vault than the one in use" if is_another else f"has no marker ({PATH})"
     return FleetmemError(
         f"The vault {root} {cause}, so nothing is written to it. Sessions wait in the store.",
-        "Check that its disk is mounted. If the vault is gone for good, or you mean to start "
-        f"another, run `fleetmem rebuild --new-vault --vault {root}`.",
+        "Check that its disk is mounted; if you moved it, set vault to its new place. If it is "
+        "gone for good, or you mean to start another, "
+        f"run `fleetmem rebuild --new-vault --vault {root}`.",
     )

@@ -13,6 +13,7 @@ from fleetmem.aggregator.verify.model import AGGREGATOR_ID, Finding
 from fleetmem.aggregator.verify.watch import Lasting, Message
 from fleetmem.core import digests
 from fleetmem.core.durations import MINUTE
+from fleetmem.core.home import runs_as
 from fleetmem.host.checks.result import FAIL
 
 _UNSENT_KEPT = 20
@@ -35,6 +36,8 @@ def note(aggregator: Aggregator, findings: Sequence[Finding], now: float) -> Non
     """Queue one alert for all that broke in this run, and one for all that recovered."""
     known, chosen = watch.of(aggregator), aggregator.settings.alerts
     lasting = known.lasting
+    if runs_as() and not known.is_serving:
+        return  # someone is looking at a stopped aggregator, which has not recovered
     with known.lock:
         _note_outage(lasting, findings, aggregator.settings.verify.interval, now)
         broken: list[tuple[str, str]] = []
@@ -63,19 +66,23 @@ def deliver(aggregator: Aggregator) -> None:
     with _delivering:
         if not (waiting := list(known.lasting.unsent)):
             return
-        faults = [_deliver_to(url, waiting, number) for number, url in enumerate(urls, 1)]
+        faults = send(urls, waiting)
         marks = set(map(digests.of_value, urls))
         with known.lock:
             unsent = [m for m in known.lasting.unsent if not marks <= set(m.delivered_to)]
-            known.lasting.unsent, known.lasting.alert_fault = unsent, " ".join(filter(None, faults))
+            known.lasting.unsent, known.lasting.alert_fault = unsent, " ".join(faults)
             known.save()
 
 
 def try_out(aggregator: Aggregator) -> list[str]:
     """Send a trial alert to every address, and return what went wrong."""
     trial = [Message(title="fleetmem: Test", body="Alerts will arrive here.", kind="info")]
-    urls = aggregator.settings.alerts.urls
-    faults = [_deliver_to(url, trial, number) for number, url in enumerate(urls, 1)]
+    return send(aggregator.settings.alerts.urls, trial)
+
+
+def send(urls: Sequence[str], messages: list[Message]) -> list[str]:
+    """Returns what went wrong, for each address that did not take them."""
+    faults = [_deliver_to(url, messages, number) for number, url in enumerate(urls, 1)]
     return [fault for fault in faults if fault]
 
 

@@ -19,7 +19,7 @@ def verify(aggregator: Aggregator) -> dict[str, Any]:
 
 def try_alerts(aggregator: Aggregator) -> int:
     """Returns how many addresses took the alert."""
-    remedy = "Set alerts.urls to Apprise URLs that work, and restart the aggregator."
+    remedy = "Set alerts.urls to Apprise URLs that work; then roll out, or restart the aggregator."
     if not aggregator.settings.alerts.urls:
         raise FleetmemError("No address for alerts is set.", remedy)
     if faults := alerts.try_out(aggregator):

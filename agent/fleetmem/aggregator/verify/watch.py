@@ -64,10 +64,10 @@ _watches: WeakKeyDictionary[Aggregator, Watch] = WeakKeyDictionary()
 
 
 def of(aggregator: Aggregator) -> Watch:
-    return _watches.get(aggregator) or _watches.setdefault(aggregator, Watch(_load()))
+    return _watches.get(aggregator) or _watches.setdefault(aggregator, Watch(load()))
 
 
-def _load() -> Lasting:
+def load() -> Lasting:
     try:
         return Lasting.model_validate(files.read_record(aggregator_path(_FILE_NAME)))
     except ValidationError:

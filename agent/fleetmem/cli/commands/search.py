@@ -15,7 +15,7 @@ import sys
 from typing import Any
 
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path, host_path
+from fleetmem.core.home import host_path
 from fleetmem.core.index import IndexDamaged, NoteIndex
 
 DEFAULT_LIMIT = 10
@@ -108,9 +108,10 @@ def _parsed_request(argv: list[str]) -> dict[str, Any]:
 def _find(request: dict[str, Any]) -> list[Hit]:
     if os.path.exists(host_path("index.db")) or os.path.exists(host_path("replica.db")):
         return _find_on_host(request)
-    if os.path.exists(aggregator_path("store.db")):
-        from fleetmem.cli import aggregator_link
+    from fleetmem.cli import aggregator_link
+    from fleetmem.core import control
 
+    if control.is_aggregator_home():
         return list(aggregator_link.call("vault.search", **request))
     raise FleetmemError(
         "This machine has no copy of the memory to search yet.",

@@ -12,7 +12,9 @@ from typing import Any
 from fleetmem.cli import output
 from fleetmem.cli.commands.rebuild import show_plan
 from fleetmem.core import control
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.faults import explain_fault
+from fleetmem.core.home import runs_as
 
 _SECONDS_BETWEEN_STARTS = 30
 
@@ -44,12 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
         _serve(arguments)
     except Exception as error:
         failure = explain_fault(error)
-        if failure is None or os.getpid() != 1:  # in a container, it is the first
+        if failure is None or not runs_as() or arguments.dry_run:
             raise
-        output.notice(f"{control.CANNOT_START} {failure}")
-        # Podman starts it again at once, for ever, and can lose hold of its ports meanwhile.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-        time.sleep(_SECONDS_BETWEEN_STARTS)
+        _give_up_unattended(failure)
         return 1
     return 0
 
@@ -68,3 +67,14 @@ def _serve(arguments: argparse.Namespace) -> None:
         # A signal that lands on another thread is handled only when this one next wakes.
         while not running.stopped.wait(1):
             pass
+
+
+def _give_up_unattended(failure: FleetmemError) -> None:
+    from fleetmem.aggregator.verify import failed_start
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    output.notice(f"{control.CANNOT_START} {failure}")
+    failed_start.announce(failure)
+    if os.getpid() == 1:
+        # Podman starts it again at once, for ever, and can lose hold of its ports meanwhile.
+        time.sleep(_SECONDS_BETWEEN_STARTS)

@@ -72,7 +72,7 @@ def _letters(name: str) -> str:
 
 
 def blocked_secrets() -> list[str]:
-    """Fingerprints of scrubbed secrets, as the aggregator last listed them."""
+    """Fingerprints of scrubbed secrets, from every aggregator that this host has had."""
     return list(files.read_record(host_path("blocked.json")).get("fingerprints", []))
 
 

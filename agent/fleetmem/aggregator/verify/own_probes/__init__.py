@@ -12,6 +12,7 @@ from fleetmem.aggregator.verify.own_probes import (
     disk,
     evaluation,
     listener,
+    mounts,
     nightly,
     notes,
     store,
@@ -35,7 +36,7 @@ class OwnProbe(Protocol):
 
 
 PROBES: tuple[OwnProbe, ...] = (
-    *(listener, vault, notes, store, disk, conflicts),
+    *(listener, vault, mounts, notes, store, disk, conflicts),
     *(nightly, backup, evaluation, delivery),
 )
 # These only query the store. They run under its lock, which a large sync makes slow to get.
