@@ -141,7 +141,8 @@ def test_sshd_down_fails_a_desk_but_a_laptop_is_asleep(fleet):
         fleet.desk.run(stop, user="root")
         fault = only_fault(fleet, "desk", "reachable")
         assert "cannot be reached" in fault["detail"]
-        assert "sshd" in fault["remedy"]
+        fleet.desk.run(commands_in(fault)[0].removeprefix("sudo "), user="root")
+        assert_well(fleet)
     assert assert_well(fleet)["states"]["laptop"] != "asleep"
 
 
