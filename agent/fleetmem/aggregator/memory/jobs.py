@@ -12,7 +12,8 @@ from fleetmem.aggregator.memory.nudges import Nudges
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.core.faults import explain_fault
 
-_EVERY_SECONDS = 0.5
+_TELL_EVERY_SECONDS = 0.5  # an agent's write is news without a look
+_LOOK_EVERY_SECONDS, _LOOK_AT_LEAST_EVERY_SECONDS = 1, 2
 _REST_PER_WORK = 20  # a very large vault is looked at less often
 _AFTER_A_BUG_SECONDS = 60
 
@@ -22,15 +23,24 @@ def add_jobs(scheduler: BaseScheduler, aggregator: Aggregator) -> None:
 
 
 def watch(aggregator: Aggregator) -> None:
-    nudges, rest = Nudges(aggregator), 0.0
-    while not aggregator.stopping.wait(rest):
-        began = time.thread_time()
+    nudges, next_look = Nudges(aggregator), 0.0
+    while not aggregator.stopping.is_set():
         try:
-            if tending.tend(aggregator):
-                intake.settle(aggregator)
+            if time.monotonic() >= next_look:
+                rest = _look(aggregator)
+                next_look = time.monotonic() + rest
             nudges.send()
         except Exception as error:
             if explain_fault(error) is None:  # faults of the vault or disk are for `verify`
                 log.error("Watching memory met a bug", exc_info=error)
                 aggregator.stopping.wait(_AFTER_A_BUG_SECONDS)
-        rest = min(max(_EVERY_SECONDS, (time.thread_time() - began) * _REST_PER_WORK), 2)
+        aggregator.stopping.wait(_TELL_EVERY_SECONDS)
+
+
+def _look(aggregator: Aggregator) -> float:
+    """Returns the seconds until the next look."""
+    began = time.thread_time()
+    if tending.tend(aggregator):
+        intake.settle(aggregator)
+    rest = (time.thread_time() - began) * _REST_PER_WORK
+    return min(max(_LOOK_EVERY_SECONDS, rest), _LOOK_AT_LEAST_EVERY_SECONDS)
