@@ -84,7 +84,13 @@ class Service:
         programs.attempt("systemctl", "--user", "stop", UNIT)
 
     def log(self) -> str:
-        return last_lines(programs.attempt("systemctl", "--user", "status", "-ln25", UNIT))
+        """Of its latest start alone. `systemctl status` may leave out the program's own lines."""
+        systemctl = ("systemctl", "--user")
+        start = programs.attempt(*systemctl, "show", "--value", "-p", "InvocationID", UNIT).stdout
+        of_start = f"_SYSTEMD_INVOCATION_ID={start.strip()}"
+        status = programs.attempt(*systemctl, "status", "-ln0", UNIT)
+        said = programs.attempt("journalctl", "--user", "-n25", "--output=cat", of_start)
+        return f"{last_lines(status)}\n{last_lines(said)}"
 
 
 def _python() -> str:

@@ -68,14 +68,18 @@ def test_a_folder_that_is_moved_from_under_the_container_is_named(pair):
     old.run("mv elsewhere 'other disk'")
 
 
-def test_a_start_that_fails_says_why_and_the_next_rollout_mends_it(pair):
+def fail_a_start_and_mend_it(pair, host):
     settings = f"{STATE}/aggregator/settings.toml"
-    pair.old.write(settings, "no toml")
-    pair.groups["aggregator"]["old"]["timezone"] = "Asia/Tokyo"
-    failed = pair.roll_out("--limit", "old", check=False)
+    host.write(settings, "no toml")
+    pair.groups["aggregator"][host.name]["timezone"] = "Asia/Tokyo"
+    failed = pair.roll_out("--limit", host.name, check=False)
     assert "is not valid TOML" in failed.stderr
-    pair.old.path(settings).unlink()
+    host.path(settings).unlink()
     pair.roll_out()
+
+
+def test_a_start_that_fails_says_why_and_the_next_rollout_mends_it(pair):
+    fail_a_start_and_mend_it(pair, pair.old)
 
 
 def test_another_vault_is_refused_until_it_is_asked_for(pair):
@@ -113,3 +117,7 @@ def test_the_aggregator_moves_to_another_machine(pair):
 
     del pair.groups["workstations"]["old"]
     assert "Enrolled, but not in the inventory: old." in pair.roll_out().stderr
+
+
+def test_a_service_that_fails_to_start_says_why_too(pair):
+    fail_a_start_and_mend_it(pair, pair.new)
