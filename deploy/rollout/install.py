@@ -74,7 +74,7 @@ def _configure(fleet: Fleet, machine: Machine) -> None:
 def _enrol(fleet: Fleet, machine: Machine) -> None:
     if fleet.dry_run and not _aggregator_answers(fleet):
         machine.changes.append("enrol, once the aggregator runs")
-        if not fleet.aggregator.facts["has_store"]:
+        if not fleet.aggregator.facts["is_aggregator_home"]:
             _refuse_another_aggregator(machine, server_key=None)
         return
     server_key = fleet.registry.server_key()

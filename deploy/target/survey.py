@@ -26,7 +26,7 @@ def describe(work: Work) -> dict[str, Any]:
         "sshd_key": " ".join(sshd_key.decode().split()[:2]),
         "fleetmem_home": fleetmem_home(),
         "has_aggregator": os.path.exists(server_path("deployed.json")),
-        "has_store": control.is_aggregator_home(),
+        "is_aggregator_home": control.is_aggregator_home(),
         "server_key": files.read_record(host_path("enrolment.json")).get("server_key"),
         "runtime": os.path.join(fleetmem_home(), "runtime", version),
         "runtime_is_current": not runtime.install(dry_run=True),

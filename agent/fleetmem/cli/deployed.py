@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, Callable, TypeVar, cast
 
-from fleetmem.core import wire
+from fleetmem.core import control, wire
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.faults import explain_fault
 from fleetmem.core.home import runs_as, server_path
@@ -22,7 +22,7 @@ _T = TypeVar("_T")
 
 
 def is_elsewhere() -> bool:
-    return not runs_as() and os.path.exists(server_path("bin/python"))
+    return not runs_as() and control.is_rolled_out()
 
 
 def call(function: Callable[..., _T], **arguments: object) -> _T:

@@ -25,9 +25,13 @@ def has_store() -> bool:
     return os.path.exists(aggregator_path("store.db"))
 
 
+def is_rolled_out() -> bool:
+    return os.path.exists(server_path("bin/python"))
+
+
 def is_aggregator_home() -> bool:
     """A container's store may be in a volume."""
-    return has_store() or os.path.exists(server_path("bin/python"))
+    return has_store() or is_rolled_out()
 
 
 def require_aggregator_home() -> None:

@@ -132,8 +132,9 @@ class _Sync:
         """Whether the aggregator holds all that it acknowledged, and blocks no new secrets."""
         agrees = True
         # One that a new aggregator does not know of stays blocked here.
-        blocked = sorted({*welcome["blocked"], *blocked_secrets()})
-        if blocked != blocked_secrets():
+        known = blocked_secrets()
+        blocked = sorted({*welcome["blocked"], *known})
+        if blocked != known:
             erase_secrets(blocked)
             set_blocked_secrets(blocked)
             agrees = False

@@ -45,7 +45,7 @@ def note(aggregator: Aggregator, findings: Sequence[Finding], now: float) -> Non
         for finding in findings if chosen.urls else ():
             news = _advance(lasting, finding, chosen.after, now)
             name = finding.name
-            broken += [(name, f"{name}, {r.name}: {r.detail}\n{r.remedy}") for r in news.broken]
+            broken += [_entry(name, r.name, r.detail, r.remedy) for r in news.broken]
             if not lasting.failing_since[finding.id]:
                 mended = lasting.mended.pop(finding.id, [])
                 recovered += [(name, f"{name}, {probe}: well again.") for probe in mended]
@@ -112,6 +112,14 @@ def _advance(lasting: Lasting, finding: Finding, after: float, now: float) -> in
     lasting.mended[finding.id] = sorted({*lasting.mended.get(finding.id, []), *news.cleared})
     lasting.announced[finding.id] = still_open + [result.name for result in news.broken]
     return news
+
+
+def failure_of(name: str, probe: str, detail: str, remedy: str) -> Message:
+    return _message("Failing", [_entry(name, probe, detail, remedy)], "failure")
+
+
+def _entry(name: str, probe: str, detail: str, remedy: str) -> tuple[str, str]:
+    return name, f"{name}, {probe}: {detail}\n{remedy}"
 
 
 def _message(what: str, entries: list[tuple[str, str]], kind: str) -> Message:

@@ -20,8 +20,7 @@ def announce(failure: FleetmemError) -> None:
     announced = known.lasting.announced.setdefault(AGGREGATOR_ID, [])
     if not urls or _NAME in announced or isinstance(failure, service.Busy):
         return
-    body = f"aggregator, {_NAME}: {failure.cause}\n{failure.remedy}"
-    message = watch.Message(title="fleetmem: Failing: aggregator", body=body, kind="failure")
+    message = alerts.failure_of("aggregator", _NAME, failure.cause, failure.remedy)
     if len(alerts.send(urls, [message])) < len(urls):
         announced.append(_NAME)
         known.save()
