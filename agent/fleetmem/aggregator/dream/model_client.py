@@ -1,4 +1,7 @@
-"""Asks the model about one chunk of a session, within the budget."""
+"""Puts a question to the model, within the budget."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from fleetmem.aggregator.dream import answer, engines, prompt
 from fleetmem.aggregator.dream.budget import Budget
@@ -8,6 +11,7 @@ from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import DreamSettings
 
 LEAST_CONTEXT_TOKENS = 2048
+Parsed = TypeVar("Parsed")
 
 
 class Model:
@@ -16,11 +20,13 @@ class Model:
         self.context_tokens = settings.context_tokens or self.engine.context_tokens
         self._seconds, self._budget = settings.timeout_seconds, budget
 
-    def ask(self, text: str) -> answer.Answer:
-        chars = len(prompt.SYSTEM) + len(text)
+    def ask(
+        self, system: str, text: str, schema: dict[str, Any], parse: Callable[[str], Parsed]
+    ) -> Parsed:
+        chars = len(system) + len(text)
         self._budget.require_room_for(chars)
         allowed = prompt.reply_tokens(self.context_tokens), self._seconds, self._budget.usd_left
-        reply = self.engine.ask(Question(prompt.SYSTEM, text, answer.SCHEMA, *allowed))
+        reply = self.engine.ask(Question(system, text, schema, *allowed))
         self._budget.spend(reply, chars)
         if reply.error and contract.is_about_context(reply.error):
             raise TooLong
@@ -31,7 +37,7 @@ class Model:
             )
         if reply.is_cut_off:
             raise answer.cut_off()
-        parsed = answer.parse(reply.text)
+        parsed = parse(reply.text)
         if reply.input_tokens == 0 and not reply.output_tokens:
             raise Unavailable(
                 "The answer cost no tokens, so no model has read the session.",

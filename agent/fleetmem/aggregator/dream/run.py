@@ -4,7 +4,7 @@ from functools import cache
 
 from fleetmem.aggregator.archive.model import Session
 from fleetmem.aggregator.dream import heuristic, memory_view, progress, prompt, replay, similarity
-from fleetmem.aggregator.dream.answer import Answer
+from fleetmem.aggregator.dream.answer import SCHEMA, Answer, parse
 from fleetmem.aggregator.dream.apply import VerdictApplier
 from fleetmem.aggregator.dream.budget import Budget, CapReached
 from fleetmem.aggregator.dream.engines.contract import BadAnswer, SessionFault, Stopped, TooLong
@@ -115,7 +115,7 @@ class Dreamer:
         redact = self._aggregator.redactor().redact
         related = self._known(session).related(chunk, self._room(session.identity)[1])
         shown = [item._replace(text=redact(item.text)) for item in related]
-        return self._model.ask(prompt.text(session, chunk, shown))
+        return self._model.ask(prompt.SYSTEM, prompt.text(session, chunk, shown), SCHEMA, parse)
 
     def _judge(self, session: Session, chunk: list[Step], answer: Answer) -> Verdict:
         if not answer.proposals and not answer.summary:
