@@ -15,6 +15,16 @@ from fleetmem.host.memory.access import Access, OnAggregator, OnHost
 from fleetmem.host.memory.api import Memory
 
 
+def add_cue_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cue",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="something that a user might type when it matters; give about three",
+    )
+
+
 def add_author_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="NAME", help="default: the agent that runs this command")
     parser.add_argument("--session", metavar="ID", help="the agent's session")

@@ -61,9 +61,9 @@ class NightlyWriter:
         project: str | None = None,
         evidence: Sequence[str] = (),
         day: str | None = None,
-        **fields: str | None,
+        **fields: object,
     ) -> Receipt:
-        """A "fact" may have a `scope` and a `category`, and a "lesson" a `topic`."""
+        """`validate.FIELDS` lists the fields of a "fact" and of a "lesson"."""
         self._require_wanted(text)
         return self._apply(kind, evidence, project, day, text=text, **fields)
 
@@ -109,7 +109,7 @@ class NightlyWriter:
         evidence: Sequence[str],
         project: str | None,
         day: str | None = None,
-        **fields: str | None,
+        **fields: object,
     ) -> Receipt:
         session = self._aggregator.archive.get(evidence[0]) if evidence else None
         author = Author(session.agent, session.id, project) if session else Author(project=project)

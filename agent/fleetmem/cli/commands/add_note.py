@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--role", help="whose memory it goes in, such as reviewer (scopes agent and project)"
     )
+    memory_link.add_cue_argument(parser)
     memory_link.add_author_arguments(parser)
     parser.set_defaults(wrong_usage=parser.error)
 
@@ -34,7 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
     if mistake := _mistake(arguments.scope, arguments.role, memory.author):
         arguments.wrong_usage(mistake)
     text = memory_link.text_of(arguments.text)
-    receipt = memory.add_fact(text, arguments.scope, arguments.category, arguments.role)
+    receipt = memory.add_fact(
+        text, arguments.scope, arguments.category, arguments.role, arguments.cue
+    )
     memory_link.show(receipt, "fact")
 
 

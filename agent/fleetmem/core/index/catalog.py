@@ -41,7 +41,8 @@ class Session(NamedTuple):
 
 
 def to_item(row: Any) -> Item:
-    return Item._make((*row[:-2], bool(row[-2]), row[-1]))
+    item = Item._make(row)
+    return item._replace(id_written=bool(item.id_written))
 
 
 def items(

@@ -7,7 +7,7 @@ import re
 from fleetmem.core.index.stemmer import stem
 from fleetmem.core.index.text import composed, fold, is_unspaced, tokenizable
 from fleetmem.core.index.vocabulary import STOP_WORDS, base_form
-from fleetmem.core.memory.item import Item
+from fleetmem.core.memory.item import LESSONS_HEADING, Item
 
 MAX_WORD_CHARS = 64
 _CHAIN = re.compile(r"[^\W_]+(?:[-_.'][^\W_]+)*")  # nas-01, max_body_size, 10.0.0.5, don't
@@ -42,11 +42,13 @@ def word_groups(text: str) -> list[list[str]]:
 
 
 def item_terms(item: Item) -> list[str]:
-    """Distinct, in the order of the text, with those of a topic that says something last."""
+    """Distinct, in the order of the text, then those of a telling topic and of the cues."""
     from fleetmem.core.memory.categories import of_heading
 
-    has_topic = item.topic and item.scope != "session" and not of_heading(item.topic)
-    groups = word_groups(f"{item.text} {item.topic}" if has_topic else item.text)
+    topic = item.topic or ""
+    if item.scope == "session" or topic == LESSONS_HEADING or of_heading(topic):
+        topic = ""
+    groups = word_groups(f"{item.text} {topic} {item.cues}")
     return list(dict.fromkeys(term(word) for group in groups for word in group))
 
 

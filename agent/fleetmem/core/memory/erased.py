@@ -30,7 +30,8 @@ def key_of(item: Item) -> str:
     if item.id_written and _OUR_ID.fullmatch(item.id):
         return digests.of_value(item.id)
     typed_id = items.derived_id(item.text) if item.id_written else item.id
-    return digests.of_value([typed_id, item.kind, item.scope, item.owner])
+    kind = "fact" if item.scope == "project" else item.kind  # as older ledgers have it
+    return digests.of_value([typed_id, kind, item.scope, item.owner])
 
 
 def words_digest(text: str) -> str:

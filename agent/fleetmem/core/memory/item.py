@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 SCOPES = ("global", "user", "project", "agent", "session")
+LESSON_SCOPES = ("global", "project")
+LESSONS_HEADING = "Lessons"  # in a project's memory, what stands under it is a lesson
 
 
 class Item(NamedTuple):
@@ -13,7 +15,7 @@ class Item(NamedTuple):
     date: str | None
     kind: str  # "fact" or "lesson"
     category: str
-    scope: str  # a lesson's is "global"
+    scope: str  # a lesson's is "global" or "project"
     owner: str | None  # the project id, agent or session id that the scope refers to
     topic: str | None  # the heading above it
     source: str | None  # "desk, codex"
@@ -23,3 +25,4 @@ class Item(NamedTuple):
     last_line: int  # inclusive, with wrapped lines and sub-bullets
     id_written: bool
     keeper: str | None = None  # of a native note's item: "desk, codex"
+    cues: str = ""  # what a user might type when it matters; indexed, and never shown

@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Iterable
 
 from fleetmem.core.agents import FULL_NAMES
-from fleetmem.core.memory import categories, native, statements
-from fleetmem.core.memory.item import Item
-from fleetmem.core.memory.outline import BULLET, Block, Outline
+from fleetmem.core.memory import attributes, categories, native, statements
+from fleetmem.core.memory.item import LESSONS_HEADING, Item
+from fleetmem.core.memory.outline import BULLET, Block, Line, Outline
 from fleetmem.core.memory.statements import Statement
 from fleetmem.core.notes import escape, properties
 from fleetmem.core.project import display_name
@@ -77,6 +77,10 @@ def of_blocks(blocks: Iterable[Block], path: str, scope: str, owner: str | None)
     return [item for item in found if item.text]
 
 
+def is_lessons_heading(title: str) -> bool:
+    return title.strip(" :").casefold() in (LESSONS_HEADING.casefold(), "lessons learned")
+
+
 def is_native(text: str) -> bool:
     return native.TYPE in text and properties.read(text).get("fleetmem_type") == native.TYPE
 
@@ -93,6 +97,7 @@ def of_native_text(text: str, project: str | None) -> list[Item]:
                     id=derived_id(f"native {project} {normalized(said)}"),
                     text=escape.unescape(named_cells) or said,
                     topic=_native_topic(block, project),
+                    kind="fact",
                     id_written=False,
                 )
             )
@@ -180,13 +185,14 @@ def format_item(
 def _item(path: str, statement: Statement, scope: str, owner: str | None) -> Item:
     """A row's id comes from its cells, so that renaming a column changes none."""
     block, named_cells = statement
-    text, item_id, source, source_path = _without_trailers(block)
+    own_lines, attribute_lines = attributes.split(block)
+    text, item_id, source, source_path = _without_trailers(own_lines)
     date = _DATE.match(text)
     text = escape.unescape(text[date.end() :] if date else text)
     titles = [title for _, title in block.headings]
     topic = titles[-1] if titles else None
     named = (categories.of_heading(heading) for heading in reversed(titles))
-    is_lesson = scope == "lessons"
+    is_lesson = scope == "lessons" or (scope == "project" and any(map(is_lessons_heading, titles)))
     category = "learned_pattern" if is_lesson else next(filter(None, named), None)
     if scope == "session":
         sessions = [name for name in titles if name.lower().startswith("session ")]
@@ -197,7 +203,7 @@ def _item(path: str, statement: Statement, scope: str, owner: str | None) -> Ite
         date=date[1] if date else None,
         kind="lesson" if is_lesson else "fact",
         category=category or categories.guess(text),
-        scope="global" if is_lesson else scope,
+        scope="global" if scope == "lessons" else scope,
         owner=owner,
         topic=topic,
         source=source,
@@ -206,12 +212,13 @@ def _item(path: str, statement: Statement, scope: str, owner: str | None) -> Ite
         first_line=block.start + 1,
         last_line=block.end,
         id_written=item_id is not None,
+        cues=attributes.value_of(attribute_lines.get("cues", [])),
     )
 
 
-def _without_trailers(block: Block) -> tuple[str, str | None, str | None, str | None]:
+def _without_trailers(own: list[Line]) -> tuple[str, str | None, str | None, str | None]:
     """The text, id, source label and source path. Sub-bullets may follow the id's line."""
-    lines = [" " + (ln.text if ln.literal else _MARKER.sub("", ln.text)) for ln in block.lines]
+    lines = [" " + (ln.text if ln.literal else _MARKER.sub("", ln.text)) for ln in own]
     end = next((n for n, line in enumerate(lines, 1) if _ID.search(line)), len(lines))
     text = "".join(lines[:end])
     item_id = label = link = None

@@ -55,6 +55,8 @@ def path_of(change: Change, notes: Notes) -> str:
     kind, fields = change.kind, change.fields
     if kind in ("write", "append"):
         return as_kept(notes, fields["path"])
+    if kind == "lesson" and fields.get("scope") == "project":
+        return _in_project(change, notes, "memory.md")
     if kind in _NOTE_OF_KIND:
         return as_kept(notes, _NOTE_OF_KIND[kind])
     if kind in _PROJECT_NOTE_OF_KIND:

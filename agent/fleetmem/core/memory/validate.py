@@ -9,14 +9,20 @@ from fleetmem.core import vault_paths
 from fleetmem.core.memory import categories, tags
 from fleetmem.core.memory.change import Author, Change, Refused
 from fleetmem.core.memory.erasing import redact_note
-from fleetmem.core.memory.item import SCOPES
+from fleetmem.core.memory.item import LESSON_SCOPES, SCOPES
 from fleetmem.core.memory.tasks import MARKS
 from fleetmem.core.redaction import Redactor, printable
 
 # Each kind's fields, with the form of each. Those after the first are optional.
 FIELDS = {
-    "fact": {"text": "line", "scope": "scope", "category": "category", "role": "name"},
-    "lesson": {"text": "line", "topic": "label"},
+    "fact": {
+        "text": "line",
+        "scope": "scope",
+        "category": "category",
+        "role": "name",
+        "cues": "lines",
+    },
+    "lesson": {"text": "line", "topic": "label", "scope": "lesson scope", "cues": "lines"},
     "reword": {"item": "id", "text": "line"},
     "forget": {"item": "id"},
     "log": {"text": "line"},
@@ -39,7 +45,12 @@ _LONGEST = {"label": 200, "label or nothing": 200, "line": 4000, "markdown": 1_0
 _MOST_SHRINKING = 2  # by spaces, private regions and secrets
 _LONGEST_PATH = 1000
 _LONGEST_LIST = 200
-_CHOICES = {"scope": SCOPES, "category": tuple(categories.HEADINGS), "status": tuple(MARKS)}
+_CHOICES = {
+    "scope": SCOPES,
+    "lesson scope": LESSON_SCOPES,
+    "category": tuple(categories.HEADINGS),
+    "status": tuple(MARKS),
+}
 _ID = re.compile(r"[A-Za-z0-9-]{1,64}")
 _NAME = re.compile(r"[^\W_][\w.-]{0,39}")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)

@@ -68,13 +68,24 @@ class Memory:
         return [task for task in self.project_state().tasks if closed_too or task.is_open]
 
     def add_fact(
-        self, text: str, scope: str = "global", category: str | None = None, role: str | None = None
+        self,
+        text: str,
+        scope: str = "global",
+        category: str | None = None,
+        role: str | None = None,
+        cues: Sequence[str] = (),
     ) -> Receipt:
         """`role` names whose memory it is: with the scope agent, or within a project."""
-        return self._one("fact", text=text, scope=scope, category=category, role=role)
+        return self._one(
+            "fact", text=text, scope=scope, category=category, role=role, cues=cues or None
+        )
 
-    def add_lesson(self, text: str, topic: str | None = None) -> Receipt:
-        return self._one("lesson", text=text, topic=topic)
+    def add_lesson(
+        self, text: str, topic: str | None = None, scope: str = "global", cues: Sequence[str] = ()
+    ) -> Receipt:
+        # What need not be said is left out, since an older aggregator refuses unknown fields.
+        narrower = None if scope == "global" else scope
+        return self._one("lesson", text=text, topic=topic, scope=narrower, cues=cues or None)
 
     def forget(self, item_id: str) -> Receipt:
         return self._one("forget", item=item_id.strip().lstrip("^"))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from fleetmem.core.memory import categories, items, note_paths
+from fleetmem.core.memory import attributes, categories, items, note_paths
 from fleetmem.core.memory.change import Change, Refused
 from fleetmem.core.memory.edits.contract import Edited, Origin
-from fleetmem.core.memory.item import Item
+from fleetmem.core.memory.item import LESSONS_HEADING, Item
 from fleetmem.core.memory.outline import Outline, Section
 from fleetmem.core.notes import escape, properties
 from fleetmem.core.project import display_name
@@ -21,40 +21,50 @@ def add_fact(change: Change, path: str, text: str | None, origin: Origin) -> Edi
     if twin := _same_as(change, path, outline):
         return Edited(text, twin.id)
     item_id = _new_id(change, text)
-    bullet = _bullet(change, origin, item_id)
+    lines = [_bullet(change, origin, item_id), *attributes.format_all(change.fields)]
     category = change.fields.get("category") or categories.guess(change.fields["text"])
     inside = _session_section(outline, change) if scope == "session" else None
     section = outline.find(lambda title: categories.of_heading(title) == category, inside)
     if section:
-        outline.add_last(section, [bullet])
+        outline.add_last(section, lines)
     else:
-        outline.add_section(categories.heading_for(category, scope), [bullet], inside)
+        outline.add_section(categories.heading_for(category, scope), lines, inside)
     return Edited(outline.text, item_id)
 
 
 def add_lesson(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
-    text = "# Lessons\n" if text is None else text
+    is_of_project = change.fields.get("scope") == "project"
+    if text is None:
+        text = _new_note(change, "project") if is_of_project else "# Lessons\n"
     outline = Outline(text)
     if twin := _same_as(change, path, outline):
         return Edited(text, twin.id)
     item_id = _new_id(change, text)
-    bullet, topic = _bullet(change, origin, item_id), change.fields.get("topic", _GENERAL_TOPIC)
-    if section := outline.named(topic):
-        outline.add_last(section, [bullet])
+    lines = [_bullet(change, origin, item_id), *attributes.format_all(change.fields)]
+    topic = LESSONS_HEADING if is_of_project else change.fields.get("topic", _GENERAL_TOPIC)
+    section = outline.find(items.is_lessons_heading) if is_of_project else outline.named(topic)
+    if section:
+        outline.add_last(section, lines)
     else:
-        outline.add_section(topic, [bullet])
+        outline.add_section(topic, lines)
     return Edited(outline.text, item_id)
 
 
 def reword(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
-    """The item keeps its id and its place, and gets this change's date and source."""
+    """The item keeps its id, place and attributes, and gets this change's date and source."""
     item = _with_id(change, path, text)[0]
     outline = Outline(text or "")
     first = outline.raw[item.first_line - 1]
     indent = first[: len(first) - len(first.lstrip())]
-    outline.replace(
-        item.first_line - 1, item.last_line, [indent + _bullet(change, origin, item.id)]
-    )
+    blocks = (block for block in outline.blocks() if block.start == item.first_line - 1)
+    kept = [
+        outline.raw[line.number].rstrip("\r\n")
+        for block in blocks
+        for lines in attributes.split(block)[1].values()
+        for line in lines
+    ]
+    bullet = indent + _bullet(change, origin, item.id)
+    outline.replace(item.first_line - 1, item.last_line, [bullet, *kept])
     return Edited(outline.text, item.id)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory import categories
-from fleetmem.core.memory.item import SCOPES
+from fleetmem.core.memory.item import LESSON_SCOPES, SCOPES
 from fleetmem.host.mcp.caller import Caller
 from fleetmem.host.mcp.replies import written
 from fleetmem.host.mcp.tool import ADDS, ALTERS, Argument, Tool
@@ -18,6 +18,7 @@ def append_fact(
     scope: str = "global",
     category: str | None = None,
     role: str | None = None,
+    cues: Sequence[str] = (),
 ) -> str:
     """Store a lasting fact, decision or preference for every agent on every host. Use it when told
     to remember something."""
@@ -28,12 +29,19 @@ def append_fact(
             "Use the scope project instead.",
         )
     memory = caller.project_memory if scope == "project" else caller.memory
-    return written(memory.add_fact(text, scope, category, role), "Stored")
+    return written(memory.add_fact(text, scope, category, role, cues), "Stored")
 
 
-def add_lesson(caller: Caller, text: str, topic: str | None = None) -> str:
+def add_lesson(
+    caller: Caller,
+    text: str,
+    topic: str | None = None,
+    scope: str = "global",
+    cues: Sequence[str] = (),
+) -> str:
     """Store a rule learned from a corrected mistake, so that no agent repeats it."""
-    return written(caller.memory.add_lesson(text, topic), "Stored")
+    memory = caller.project_memory if scope == "project" else caller.memory
+    return written(memory.add_lesson(text, topic, scope, cues), "Stored")
 
 
 def forget(caller: Caller, id: str) -> str:
@@ -61,6 +69,7 @@ def update_state(
     return written(caller.memory.update_state(focus, milestones, reminders, done), "Updated")
 
 
+_CUES = Argument("cues", "Three things a user might type when it matters, in other words.", list)
 TOOLS = [
     Tool(
         append_fact,
@@ -75,6 +84,7 @@ TOOLS = [
             ),
             Argument("category", "Guessed if left out.", choices=tuple(categories.HEADINGS)),
             Argument("role", "Whose memory it is, such as reviewer; for scope project or agent."),
+            _CUES,
         ],
     ),
     Tool(
@@ -83,6 +93,8 @@ TOOLS = [
         [
             Argument("text", "One imperative sentence with its reason.", required=True),
             Argument("topic", "The heading to file it under, such as Docker."),
+            Argument("scope", "Default: global.", choices=LESSON_SCOPES),
+            _CUES,
         ],
     ),
     Tool(forget, ALTERS, [Argument("id", "The item's id, such as m-3a9c1f.", required=True)]),
