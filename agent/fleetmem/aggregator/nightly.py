@@ -37,6 +37,7 @@ class Report:
     faults: list[tuple[str, str]] = field(default_factory=list)  # causes and remedies
     warning: str = ""
     regression: str = ""
+    hint: str = ""  # what a model would add
 
 
 def run(aggregator: Aggregator, settings: DreamSettings, is_scheduled: bool = False) -> Report:
@@ -75,7 +76,10 @@ class _Night:
         self._aggregator, self._settings = aggregator, settings
         self._dreamer = Dreamer(aggregator, settings, number)
         self._model_name = settings.model
+        self._configured = aggregator.settings.dream.chosen_engine  # `setup` may come in mid-run
         self.report = Report(number, changes=self._dreamer.tally.lines)
+        if self._configured == HEURISTIC:
+            self.report.hint = status.hint_for(settings.chosen_engine)
 
     def prune(self) -> None:
         with self._step("Old records were not pruned. "):
@@ -99,7 +103,7 @@ class _Night:
         self._tell_totals()
         if dreamer.fault:
             self._fail(dreamer.fault)
-        configured = aggregator.settings.dream.chosen_engine
+        configured = self._configured
         if engine == HEURISTIC != configured and self._pending(configured):
             cause = (
                 f"The run fell back to the heuristic; its sessions stay pending for {configured}."

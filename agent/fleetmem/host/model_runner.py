@@ -83,7 +83,8 @@ def run_claude(program: str, call: Call, stop: Callable[[], bool] = lambda: Fals
         f"--model={call.model}",
         f"--max-budget-usd={max(call.usd, 0.01):.2f}",
     ]
-    return run(arguments, without_mentions(call.prompt), call.seconds, stop)
+    with own_folder() as folder:
+        return run(arguments, folder, without_mentions(call.prompt), call.seconds, stop)
 
 
 def without_mentions(prompt: str) -> str:
@@ -91,31 +92,36 @@ def without_mentions(prompt: str) -> str:
     return _MENTION.sub(INERT_AT, prompt)
 
 
-def run(arguments: Sequence[str], stdin: str, seconds: float, stop: Callable[[], bool]) -> Ran:
-    """In an empty folder, whose name tells hooks and the collector that the work is our own."""
+def own_folder() -> TemporaryDirectory[str]:
+    """An empty one, whose name tells hooks and the collector that the work is our own."""
+    return TemporaryDirectory(prefix=settings.OWN_WORK_PREFIX)
+
+
+def run(
+    arguments: Sequence[str], folder: str, stdin: str, seconds: float, stop: Callable[[], bool]
+) -> Ran:
     deadline = time.monotonic() + seconds
     # The aggregator's own settings hold its tokens and keys.
     environ = {name: value for name, value in os.environ.items() if not _is_setting(name)}
-    with TemporaryDirectory(prefix=settings.OWN_WORK_PREFIX) as folder:  # noqa: SIM117
-        # Files, since whatever the program leaves running would hold a pipe open.
-        with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
-            given.write(stdin.encode(errors="replace"))
-            given.seek(0)
-            try:
-                process = subprocess.Popen(
-                    arguments,
-                    stdin=given,
-                    stdout=out,
-                    stderr=err,
-                    cwd=folder,
-                    env={**environ, "PWD": folder},
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise FleetmemError(
-                    f"{arguments[0]} cannot be started: {error.strerror}.", "Install it again."
-                ) from None
-            return Ran(_wait(process, deadline, stop), _written_to(out), _written_to(err))
+    # Files, since whatever the program leaves running would hold a pipe open.
+    with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
+        given.write(stdin.encode(errors="replace"))
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                arguments,
+                stdin=given,
+                stdout=out,
+                stderr=err,
+                cwd=folder,
+                env={**environ, "PWD": folder},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise FleetmemError(
+                f"{arguments[0]} cannot be started: {error.strerror}.", "Install it again."
+            ) from None
+        return Ran(_wait(process, deadline, stop), _written_to(out), _written_to(err))
 
 
 def _wait(
@@ -138,7 +144,9 @@ def _written_to(file: IO[bytes]) -> str:
 
 
 def _is_setting(name: str) -> bool:
-    return name.startswith("FLEETMEM_") and "__" in name
+    """The rollout gives a whole section in one variable."""
+    sections = ("FLEETMEM_DREAM", "FLEETMEM_WEB", "FLEETMEM_ALERTS")
+    return name in sections or (name.startswith("FLEETMEM_") and "__" in name)
 
 
 def _call_from(text: str) -> Call:

@@ -1,12 +1,16 @@
 """Each engine's protocol. The real `claude` and llama.cpp are in tests/fleet/test_dream.py."""
 
 import json
+import re
 import sys
 
 import pytest
+import yaml
 
 from fleetmem.aggregator.dream.answer import SCHEMA
+from fleetmem.aggregator.dream.budget import Budget
 from fleetmem.aggregator.dream.engines.web_api import endpoint
+from fleetmem.aggregator.dream.model_client import Model
 from fleetmem.aggregator.sessions.ingest import ingest
 from fleetmem.aggregator.settings.dream import DreamSettings
 from fleetmem.core.errors import FleetmemError
@@ -41,7 +45,8 @@ def program(tmp_path):
         path = tmp_path / "stand-in"
         path.write_text(
             f"#!{sys.executable} -S\nimport json, os, sys, time\n"
-            "seen = [sys.argv, sys.stdin.read(), os.getcwd(), os.listdir(), dict(os.environ)]\n"
+            "held = {f'{d}/{n}': open(f'{d}/{n}').read() for d, _, s in os.walk('.') for n in s}\n"
+            "seen = [sys.argv, sys.stdin.read(), os.getcwd(), held, dict(os.environ)]\n"
             f"json.dump(seen, open({str(make.seen)!r}, 'w'))\n"
             f"print({prints!r})\n{then}\nsys.exit({code})\n"
         )
@@ -74,6 +79,7 @@ def test_anthropic_asks_for_the_schema_and_prices_the_tokens(nights, model):
         ("openai", '"json_schema"'),
         ("openai", '"response_format"'),
         ("openai", '"max_tokens"'),
+        ("openai", '"reasoning_effort"'),
         ("anthropic", '"output_config"'),
     ],
 )
@@ -171,6 +177,7 @@ def test_claudes_failures_are_not_taken_for_answers(nights, program, prints, cod
 
 def test_claude_runs_apart_from_our_secrets_and_reports_its_cost(nights, program, monkeypatch):
     monkeypatch.setenv("FLEETMEM_WEB__TOKEN", KEY)
+    monkeypatch.setenv("FLEETMEM_DREAM", json.dumps({"api_key": KEY}))
     result = json.loads(recorded("success")) | {"structured_output": json.loads(GOOD)}
     nights.run(engine="claude", program=program(json.dumps(result)))
     assert (nights.texts, nights.status.tokens) == ([LESSON], 1580)
@@ -195,7 +202,7 @@ def test_only_a_host_that_is_opted_in_is_asked(nights):
     assert "desk is not opted in" in nights.status.problem
 
 
-def test_agy_runs_sandboxed_with_a_warning_and_stays_out_of_the_archive(nights, program):
+def test_agy_runs_sandboxed_without_tools_and_stays_out_of_the_archive(nights, program):
     conversation = session(agent="antigravity", cwd=None)
     result = {
         "conversation_id": conversation["id"],
@@ -206,9 +213,14 @@ def test_agy_runs_sandboxed_with_a_warning_and_stays_out_of_the_archive(nights, 
     printed = [{"event": "init", "init": {}}, {"event": "result", "result": result}]
     report = nights.run(engine="agy", program=program("\n".join(map(json.dumps, printed))))
     assert (nights.texts, nights.status.tokens) == ([LESSON], 950)
-    assert "cannot be turned off" in report["warning"]
+    assert "without tools" in report["warning"]
     arguments, stdin, folder, held, _ = json.loads(program.seen.read_text())
-    assert ("--sandbox" in arguments, "/fleetmem-model-" in folder, held) == (True, True, [])
+    assert ("--sandbox" in arguments, "/fleetmem-model-" in folder) == (True, True)
+    name, added = (arguments[arguments.index(flag) + 1] for flag in ("--agent", "--add-dir"))
+    assert (list(held), added) == ([f"./.agents/agents/{name}/agent.md"], folder)
+    definition = yaml.safe_load(next(iter(held.values())).split("---")[1])
+    assert (definition["tools"], definition["excludeDefaultComponents"]) == (["finish"], True)
+    assert definition["inheritMcp"] is definition["inheritCustomizations"] is False
     assert "media stack" in json.loads(stdin)["message"]["content"]
 
     chunk = json.dumps({"session": conversation, "events": events("Hello")}).encode()
@@ -216,7 +228,100 @@ def test_agy_runs_sandboxed_with_a_warning_and_stays_out_of_the_archive(nights, 
     assert nights.aggregator.archive.with_id(conversation["id"]) == []
 
 
-def test_agy_without_a_sign_in_is_red(nights, program):
-    result = {"status": "ERROR", "response": "", "error": "authentication required"}
-    nights.run(engine="agy", program=program(json.dumps({"event": "result", "result": result}), 1))
-    assert "authentication required" in nights.status.problem
+def agy_result(status="ERROR", **fields):
+    return json.dumps({"event": "result", "result": {"status": status, "response": "", **fields}})
+
+
+def claude_result(**fields):
+    return json.dumps({"is_error": True, "subtype": "success", **fields})
+
+
+def chat(ending, **message):
+    return Raw(200, json.dumps({"choices": [{"message": message, "finish_reason": ending}]}))
+
+
+def message(ending, *blocks, **fields):
+    return Raw(200, json.dumps({"content": blocks, "stop_reason": ending, **fields}))
+
+
+def ask(nights, system="Judge it.", schema=SCHEMA, **settings):
+    chosen = DreamSettings(**nights.settings | {"api_key": KEY} | settings)
+    return Model(nights.aggregator, chosen, Budget(chosen)).ask(system, "Text", schema, json.loads)
+
+
+def test_each_way_that_a_call_fails_is_told_apart(nights, model, program):
+    text, thought = {"type": "text", "text": GOOD}, {"type": "thinking", "thinking": "Hm"}
+    quota, late = "RESOURCE_EXHAUSTED (code 429): Quota reached", "[agy] print timeout after 9s"
+    says_late = f"print({late!r}, file=sys.stderr)"
+    tool = json.dumps({"event": "step_update", "step_update": {"tool_name": "view_file"}})
+    for engine, says, kind, words in [
+        ("openai", chat("length", content="", reasoning="Hm"), "OutOfRoom", "thinking"),
+        ("openai", chat("length", content="<think>Hm"), "OutOfRoom", "thinking"),
+        ("openai", chat("length", content=GOOD), "BadAnswer", "cut off"),
+        ("openai", chat("stop", refusal="No."), "BadAnswer", "refused"),
+        ("openai", chat("content_filter", content=GOOD), "BadAnswer", "refused"),
+        ("openai", refusal(400, "content_filter was triggered"), "BadAnswer", "refused"),
+        ("openai", refusal(400, "Too many tokens per day"), "Unavailable", "quota"),
+        ("anthropic", refusal(400, "Your credit balance is too low"), "Unavailable", "quota"),
+        ("anthropic", message("refusal", stop_details={"category": "bio"}), "BadAnswer", r"\(bio"),
+        ("anthropic", message("schema_enforcement_failed", text), "BadAnswer", "schema"),
+        ("anthropic", message("max_tokens", thought), "OutOfRoom", "thinking"),
+        ("anthropic", message("model_context_window_exceeded", text), "TooLong", "context"),
+        ("claude", [claude_result(stop_reason="refusal"), 1], "BadAnswer", "refused"),
+        ("claude", [claude_result(result="You've hit your limit"), 1], "Unavailable", "quota"),
+        ("agy", [agy_result(error="authentication required"), 1], "Unavailable", "authentication"),
+        ("agy", [agy_result(error=quota), 3], "Unavailable", "renewed"),
+        ("agy", [agy_result(error=quota), 0, says_late], "Unavailable", "renewed"),
+        ("agy", [agy_result(error="API error: 503"), 3], "Unavailable", "503"),
+        ("agy", [agy_result(error=late), 3], "BadAnswer", "within"),
+        ("agy", [agy_result("SUCCESS", response=GOOD), 0, says_late], "BadAnswer", "within"),
+        ("agy", [agy_result("SUCCESS", finished_reason="print_timeout")], "BadAnswer", "within"),
+        ("agy", [f"{tool}\n{agy_result('SUCCESS', response=GOOD)}"], "Unavailable", "view_file"),
+    ]:
+        model.script = lambda _, says=says: says
+        stand_in = program(*says) if isinstance(says, list) else None
+        with pytest.raises(FleetmemError) as caught:
+            ask(nights, engine=engine, program=stand_in)
+        assert (caught.typename, bool(re.search(words, str(caught.value)))) == (kind, True), says
+
+
+@pytest.mark.parametrize(
+    ("says", "others_are_answered", "strikes"),
+    [
+        (chat("length", content="", reasoning="Hm"), True, 0),
+        (chat("length", content='{"summary'), False, 0),
+        (chat("stop", refusal="No."), False, 0),
+        (chat("stop", refusal="No."), True, 1),
+        (refusal(429, "You exceeded your quota"), True, 0),
+    ],
+    ids=["thinking", "all cut off", "all refused", "one refused", "quota"],
+)
+def test_only_its_own_fault_counts_against_a_session(nights, says, others_are_answered, strikes):
+    nights.add("About egrets.", day=20)
+    nights.run(lambda asked: answer() if others_are_answered and "egrets" in asked.text else says)
+    assert nights.aggregator.store.value("SELECT sum(strikes) FROM dream_progress") == strikes
+    assert nights.status.pending == 2 - others_are_answered
+
+
+def test_thinking_is_off_unless_asked_for_and_gets_the_room_that_is_left(nights, model):
+    ask(nights)
+    ask(nights, reasoning_effort="Low")
+    assert [asked.body["reasoning_effort"] for asked in model.requests] == ["none", "low"]
+    assert 3000 < model.requests[0].body["max_tokens"] < 4096
+    model.script = lambda _: refusal(400, '"m" does not support thinking')
+    with pytest.raises(FleetmemError, match=r"unset dream\.reasoning_effort"):
+        ask(nights, reasoning_effort="low")
+
+
+def test_a_server_that_refuses_the_effort_without_naming_it_still_gets_the_schema(nights, model):
+    model.script = lambda asked: refusal(400, "Bad") if "reasoning_effort" in asked.body else GOOD
+    assert ask(nights) == json.loads(GOOD)
+    assert model.requests[-1].body["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize("engine", ["openai", "anthropic"])
+def test_a_server_that_takes_no_schema_is_told_it_in_words(nights, model, engine):
+    model.script = lambda asked: refusal(400, "Bad") if "json_schema" in asked.text else "{}"
+    schema = {"type": "object", "properties": {"verdicts": {"type": "array"}}}
+    assert ask(nights, schema=schema, engine=engine) == {}
+    assert re.search('Judge it.\n\n.*JSON.*"verdicts"', model.requests[-1].text)

@@ -114,6 +114,7 @@ def test_many_hosts_share_one_colour(aggregator):
 
 def test_the_last_night_and_the_benchmark_are_shown(aggregator, look, client):
     assert "not yet" in look("/").words("night")
+    assert "root causes" in look("/").words("night")
     local.push(aggregator, local.session(), local.events("Hello"))
     write(aggregator.vault.root, "Meta/memory.md", "- Jellyfin is on port 8920.\n")
     probe = '[{"id": "port", "query": "jellyfin", "target_file": "memory", "expected_all": [8920]}]'

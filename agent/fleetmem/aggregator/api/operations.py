@@ -11,6 +11,7 @@ from fleetmem.aggregator import dry_run, nightly
 from fleetmem.aggregator.api import evaluation, hosts
 from fleetmem.aggregator.api.changes import recover, take_own
 from fleetmem.aggregator.dream import approval, journal, progress, review, status, undo
+from fleetmem.aggregator.dream import setup as dream_setup
 from fleetmem.aggregator.erasure import forget, scrub
 from fleetmem.aggregator.health import alerts
 from fleetmem.aggregator.memory import moved_projects, native, recall_log, user_edits
@@ -173,6 +174,10 @@ def dream(aggregator: Aggregator, overrides: dict[str, Any], dry_run: bool) -> d
     return asdict((nightly.dry_run if dry_run else nightly.run)(aggregator, settings))
 
 
+def set_up_dream(aggregator: Aggregator, given: dict[str, Any], dry_run: bool) -> dict[str, Any]:
+    return asdict(dream_setup.set_up(aggregator, given, dry_run))
+
+
 def dream_status(aggregator: Aggregator) -> dict[str, Any]:
     return status.current(aggregator)._asdict()
 
@@ -243,6 +248,7 @@ def page_link(aggregator: Aggregator) -> str:
 # A released command may call any of these, so names and arguments stay as they are.
 OPERATIONS: dict[str, Callable[Concatenate[Aggregator, ...], object]] = {
     "dream.run": dream,
+    "dream.set_up": set_up_dream,
     "dream.standing": dream_status,
     "dream.reverse": undo_dream,
     "dream.retry": retry_dream,

@@ -2,7 +2,7 @@
 
 import time
 
-from fleetmem.aggregator.dream.engines.contract import Reply
+from fleetmem.aggregator.dream.engines.contract import Prices, Reply, Unavailable
 from fleetmem.aggregator.dream.prompt import CHARS_PER_TOKEN
 from fleetmem.aggregator.settings.dream import DreamSettings
 
@@ -15,9 +15,13 @@ class Budget:
     def __init__(self, settings: DreamSettings) -> None:
         self._settings = settings
         self._deadline = time.monotonic() + settings.max_minutes * 60
-        self.calls = self.tokens = 0
+        self.calls = self.read = self.written = 0
         self.cost = 0.0
         self.is_estimate = False
+
+    @property
+    def tokens(self) -> int:
+        return self.read + self.written
 
     @property
     def usd_left(self) -> float:
@@ -38,13 +42,14 @@ class Budget:
         if self.cost / self.calls > self.usd_left:
             raise CapReached(f"${self._settings.max_usd:g}")
 
-    def spend(self, reply: Reply, chars_asked: int) -> None:
+    def spend(self, reply: Reply, chars_asked: int, prices: Prices | None) -> None:
         read, written = reply.input_tokens or 0, reply.output_tokens or 0
-        if reply.input_tokens is None and reply.output_tokens is None and not reply.error:
+        is_uncounted = reply.input_tokens is None and reply.output_tokens is None
+        if is_uncounted and not isinstance(reply.fault, Unavailable):
             read, written = chars_asked // CHARS_PER_TOKEN, len(reply.text) // CHARS_PER_TOKEN
             self.is_estimate = True
-        prices = self._settings.input_price or 0, self._settings.output_price or 0
-        priced = (read * prices[0] + written * prices[1]) / 1e6
+        priced = prices.of(read, written) if prices else 0
         self.calls += 1
-        self.tokens += read + written
+        self.read += read
+        self.written += written
         self.cost += priced if reply.cost is None else reply.cost

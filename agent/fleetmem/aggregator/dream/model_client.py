@@ -1,12 +1,12 @@
 """Puts a question to the model, within the budget."""
 
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from fleetmem.aggregator.dream import answer, engines, prompt
+from fleetmem.aggregator.dream import engines, prompt
 from fleetmem.aggregator.dream.budget import Budget
-from fleetmem.aggregator.dream.engines import contract
-from fleetmem.aggregator.dream.engines.contract import Question, TooLong, Unavailable
+from fleetmem.aggregator.dream.engines.contract import Prices, Question, Unavailable
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import DreamSettings
 
@@ -18,6 +18,7 @@ class Model:
     def __init__(self, aggregator: Aggregator, settings: DreamSettings, budget: Budget) -> None:
         self.engine = engines.create(aggregator, settings)
         self.context_tokens = settings.context_tokens or self.engine.context_tokens
+        self.prices = _prices(settings, self.engine.prices)
         self._seconds, self._budget = settings.timeout_seconds, budget
 
     def ask(
@@ -25,18 +26,12 @@ class Model:
     ) -> Parsed:
         chars = len(system) + len(text)
         self._budget.require_room_for(chars)
-        allowed = prompt.reply_tokens(self.context_tokens), self._seconds, self._budget.usd_left
-        reply = self.engine.ask(Question(system, text, schema, *allowed))
-        self._budget.spend(reply, chars)
-        if reply.error and contract.is_about_context(reply.error):
-            raise TooLong
-        if reply.error:
-            raise Unavailable(
-                f"{reply.error.rstrip('.')}.",
-                "Run it by hand as that user; check its login and quota.",
-            )
-        if reply.is_cut_off:
-            raise answer.cut_off()
+        room = prompt.reply_tokens(self.context_tokens, chars + len(json.dumps(schema)))
+        question = Question(system, text, schema, room, self._seconds, self._budget.usd_left)
+        reply = self.engine.ask(question)
+        self._budget.spend(reply, chars, self.prices)
+        if reply.fault:
+            raise reply.fault
         parsed = parse(reply.text)
         if reply.input_tokens == 0 and not reply.output_tokens:
             raise Unavailable(
@@ -50,3 +45,9 @@ class Model:
         before = self.context_tokens
         self.context_tokens = max(before // 2, LEAST_CONTEXT_TOKENS)
         return self.context_tokens < before
+
+
+def _prices(settings: DreamSettings, usual: Prices | None) -> Prices | None:
+    if settings.input_price is None and settings.output_price is None:
+        return usual
+    return Prices(settings.input_price or 0, settings.output_price or 0)

@@ -35,8 +35,10 @@ retirements: [{"item": "id", "evidence": [step numbers], "quote": "exact words t
 longer true"}]"""
 
 
-def reply_tokens(context_tokens: int) -> int:
-    return min(context_tokens // 4, _MOST_REPLY_TOKENS)
+def reply_tokens(context_tokens: int, chars_asked: int | None = None) -> int:
+    """A quarter is kept for the answer. It also gets what a short question leaves, to think in."""
+    left = 0 if chars_asked is None else context_tokens - chars_asked // CHARS_PER_TOKEN
+    return min(max(context_tokens // 4, left), _MOST_REPLY_TOKENS)
 
 
 def room(context_tokens: int) -> tuple[int, int]:

@@ -7,7 +7,13 @@ from fleetmem.aggregator.dream import heuristic, memory_view, progress, prompt, 
 from fleetmem.aggregator.dream.answer import SCHEMA, Answer, parse
 from fleetmem.aggregator.dream.apply import VerdictApplier
 from fleetmem.aggregator.dream.budget import Budget, CapReached
-from fleetmem.aggregator.dream.engines.contract import BadAnswer, SessionFault, Stopped, TooLong
+from fleetmem.aggregator.dream.engines.contract import (
+    BadAnswer,
+    OutOfRoom,
+    SessionFault,
+    Stopped,
+    TooLong,
+)
 from fleetmem.aggregator.dream.model_client import LEAST_CONTEXT_TOKENS, Model
 from fleetmem.aggregator.dream.planning import MOST_REMOVALS_AT_ONCE, Planner, Verdict
 from fleetmem.aggregator.dream.replay import Step
@@ -163,7 +169,8 @@ class Dreamer:
     def _strike(self) -> None:
         """A model that answers nobody, as when it is logged out, is no session's fault."""
         for identity, fault in self.failed.items():
-            if not self._is_dry and (isinstance(fault, SessionFault) or self.replayed):
+            is_to_blame = isinstance(fault, SessionFault) or self.replayed
+            if is_to_blame and not (self._is_dry or isinstance(fault, OutOfRoom)):
                 self._progress.strike(identity)
 
     @property

@@ -8,12 +8,18 @@ from typing import Any, NamedTuple
 from fleetmem.aggregator.dream import journal, progress, schedule
 from fleetmem.aggregator.locks import Locks
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.settings.dream import HEURISTIC
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault.disk import Vault
 from fleetmem.core import times
 from fleetmem.core.errors import FleetmemError
 
 APPROVAL = "review"  # stands for the engine of a cycle that only wrote what a person approved
+_WHAT_A_MODEL_ADDS = (
+    "With a model, the night would also keep root causes, conventions, decisions and lessons from "
+    "your corrections, with cues to recall them by, and give each session a title, an outcome and "
+    "a summary. `fleetmem dream setup` tries one, and says what it would cost."
+)
 _GRACE = timedelta(hours=2)
 _RUN_NOW = "Look at the aggregator's log, then run `fleetmem dream`."
 
@@ -32,6 +38,7 @@ class Status(NamedTuple):
     running: bool
     problem: str  # empty when all is well
     remedy: str
+    hint: str  # what a model would add; empty once there is one
 
 
 def current(aggregator: Aggregator) -> Status:
@@ -56,7 +63,12 @@ def current(aggregator: Aggregator) -> Status:
         store.value("SELECT count(plan) FROM dream_held"),
         aggregator.locks.dreaming.locked(),
         *_problem(aggregator, recent, last),
+        hint_for(engine),
     )
+
+
+def hint_for(engine: str) -> str:
+    return _WHAT_A_MODEL_ADDS if engine == HEURISTIC else ""
 
 
 def cycles(store: Store, limit: int) -> list[dict[str, Any]]:

@@ -94,13 +94,7 @@ class _Variables(BaseSettings, Settings):
 
 def load(flags: dict[str, Any] | None = None) -> Settings:
     try:
-        variables = EnvSettingsSource(_Variables)()
-    except SettingsError as error:
-        raise FleetmemError(
-            f"A FLEETMEM_ variable cannot be read: {error}.", 'Write a list as JSON: ["a", "b"].'
-        ) from None
-    try:
-        settings = Settings.model_validate(_laid_over(_from_file(), variables, flags or {}))
+        settings = Settings.model_validate(laid_over(from_file(), from_variables(), flags or {}))
     except ValidationError as error:
         raise explain_invalid(
             error, "setting", f"Correct it in {file_path()}, its FLEETMEM_ variable or its flag."
@@ -109,30 +103,44 @@ def load(flags: dict[str, Any] | None = None) -> Settings:
     return settings
 
 
+def from_variables() -> dict[str, Any]:
+    try:
+        return laid_over(EnvSettingsSource(_Variables)())
+    except SettingsError as error:
+        raise FleetmemError(
+            f"A FLEETMEM_ variable cannot be read: {error}.", 'Write a list as JSON: ["a", "b"].'
+        ) from None
+
+
 def file_path() -> str:
     return os.environ.get("FLEETMEM_CONFIG") or aggregator_path("settings.toml")
 
 
-def _from_file() -> dict[str, Any]:
+def from_file() -> dict[str, Any]:
     data = files.read_bytes(file_path())
     if data is None and os.environ.get("FLEETMEM_CONFIG"):
         raise FleetmemError(f"{file_path()} does not exist.", "Correct or unset FLEETMEM_CONFIG.")
     try:
-        return tomllib.loads((data or b"").decode("utf-8-sig"))
+        return laid_over(tomllib.loads((data or b"").decode("utf-8-sig")))
     except ValueError as error:
         raise FleetmemError(
             f"{file_path()} is not valid TOML in UTF-8: {error}.", "Correct the file."
         ) from None
 
 
-def _laid_over(*layers: dict[str, Any]) -> dict[str, Any]:
-    """Later layers win, section by section. Names may have any case, and - for _."""
+def plain_name(typed: str) -> str:
+    """Names may have any case, and - for _."""
+    return typed.lower().replace("-", "_")
+
+
+def laid_over(*layers: dict[str, Any]) -> dict[str, Any]:
+    """Later layers win, section by section."""
     merged: dict[str, Any] = {}
     for layer in layers:
         for typed, value in layer.items():
-            name = typed.lower().replace("-", "_")
+            name = plain_name(typed)
             if isinstance(value, dict):
                 below = merged.get(name)
-                value = _laid_over(below if isinstance(below, dict) else {}, value)
+                value = laid_over(below if isinstance(below, dict) else {}, value)
             merged[name] = value
     return merged

@@ -12,7 +12,10 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from fleetmem.aggregator.validation import Section, explain_invalid
 
 HEURISTIC = "heuristic"
-_OF_ONE_ENGINE = ("model", "base_url", "api_key", "program", "host", "input_price", "output_price")
+OF_ONE_ENGINE = (
+    *("model", "base_url", "api_key", "program", "host"),
+    *("context_tokens", "reasoning_effort", "input_price", "output_price"),
+)
 
 
 class DreamSettings(Section):
@@ -26,9 +29,11 @@ class DreamSettings(Section):
     program: str | None = None
     host: str | None = None  # where `claude` runs; None: the opted-in host, or else here
     context_tokens: int | None = Field(default=None, ge=2048)
+    reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]+$")  # None: no thinking
     timeout_seconds: float = Field(default=600, gt=0, le=3600)  # of one call
-    input_price: float | None = Field(default=None, ge=0)  # US dollars for a million tokens
-    output_price: float | None = Field(default=None, ge=0)
+    # US dollars for a million tokens
+    input_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    output_price: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
     max_tokens: int = Field(default=500_000, gt=0)
     max_usd: float = Field(default=2, gt=0, allow_inf_nan=False)
@@ -46,7 +51,7 @@ class DreamSettings(Section):
         kept = self.model_dump()
         engine = str(changes.get("engine", self.chosen_engine)).strip().lower()
         if self.engine not in (None, HEURISTIC, engine):
-            kept |= dict.fromkeys(_OF_ONE_ENGINE)
+            kept |= dict.fromkeys(OF_ONE_ENGINE)
         elif self.base_url != changes.get("base_url", self.base_url):
             kept["api_key"] = None
         try:
@@ -55,7 +60,7 @@ class DreamSettings(Section):
             remedy = "Correct its FLEETMEM_DREAM__ variable or its flag."
             raise explain_invalid(error, "dream setting", remedy) from None
 
-    @field_validator("engine", mode="before")
+    @field_validator("engine", "reasoning_effort", mode="before")
     @classmethod
     def _in_any_case(cls, name: object) -> object:
         return name.strip().lower() if isinstance(name, str) else name

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from fleetmem.aggregator.dream.engines import contract
-from fleetmem.aggregator.dream.engines.contract import Question, Reply, Unavailable, count_in
+from fleetmem.aggregator.dream.engines import anthropic, contract
+from fleetmem.aggregator.dream.engines.contract import Prices, Question, Reply, Unavailable
 from fleetmem.aggregator.hosts import dial
 from fleetmem.aggregator.hosts.registry import Host, Registry
 from fleetmem.aggregator.service import Aggregator
@@ -12,16 +12,17 @@ from fleetmem.aggregator.settings.dream import DreamSettings
 from fleetmem.core.errors import FleetmemError
 from fleetmem.host import model_runner
 
-_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _DIAL_SECONDS = 30
 
 
 class Engine:
     context_tokens = 32_000
+    prices: Prices | None  # for estimates only, since it reports what each call cost
     warning = ""
 
     def __init__(self, aggregator: Aggregator, settings: DreamSettings) -> None:
         self.model = settings.model or "sonnet"
+        self.prices = anthropic.prices_of(self.model)
         self._aggregator = aggregator
         self._host = None if settings.program else _opted_in(aggregator.hosts, settings.host)
         self._program = (
@@ -65,17 +66,22 @@ def reply_of(ran: model_runner.Ran) -> Reply:
             f"claude exited {ran.code} without a result, saying: {said}",
             "Run `claude` by hand as that user, to log in or to update it.",
         )
-    failed = result.get("is_error") or ran.code
     structured, cost = result.get("structured_output"), result.get("total_cost_usd")
-    said = str(result.get("result") or result.get("errors") or result.get("subtype"))
     return Reply(
-        json.dumps(structured) if structured else str(result.get("result") or ""),
-        count_in(result.get("usage"), *_INPUT),
-        count_in(result.get("usage"), "output_tokens"),
+        str(result.get("result") or "") if structured is None else json.dumps(structured),
+        *anthropic.tokens_of(result),
         cost if isinstance(cost, int | float) else None,
-        is_cut_off=result.get("stop_reason") == "max_tokens",
-        error=f"claude failed: {contract.excerpt(said)}" if failed else "",
+        anthropic.fault_of(result) or _failure(result, ran.code),
     )
+
+
+def _failure(result: dict[str, Any], code: int | None) -> FleetmemError | None:
+    if not (result.get("is_error") or code):
+        return None
+    if result.get("subtype") == "error_max_structured_output_retries":
+        return contract.off_schema()
+    said = result.get("result") or result.get("errors") or result.get("subtype")
+    return contract.failure_of("claude", str(said))
 
 
 def _result(out: str) -> dict[str, Any] | None:

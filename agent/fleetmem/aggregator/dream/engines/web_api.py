@@ -14,13 +14,11 @@ WAITS_SECONDS = (1.0, 4.0)
 _LONGEST_WAIT_SECONDS = 60
 _MOST_BYTES = 4 * 2**20
 _PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
-_OUT_OF_MONEY = re.compile(r"quota|billing|credit|spend|usage limit", re.I)
+_OUT_OF_MONEY = re.compile(r"quota|billing|credit|spend|usage limit", re.I)  # no wait helps
 _REMEDIES = {
     401: "Check dream.api_key.",
-    402: "Check the account's balance.",
     403: "Check dream.api_key, and what it may use.",
     404: "Check dream.base_url and dream.model.",
-    429: "Check the account's quota and limits.",
 }
 
 
@@ -89,9 +87,14 @@ class WebApi:
         said = str((error.get("message") if isinstance(error, dict) else error) or text)
         said = contract.excerpt(said.replace(self._key, "[key]") if self._key else said)
         cause = f"The model's server at {self._name} answered {status}: {said or 'nothing'}"
-        if status == 413 or (status != 429 and contract.is_about_context(text)):
+        is_quota = status in (402, 429) or contract.is_about_quota(text)
+        if status == 413 or (contract.is_about_context(text) and not is_quota):
             raise TooLong
-        if status in (400, 422, 500, 501) and not _OUT_OF_MONEY.search(text):
+        if is_quota:
+            raise Unavailable(cause, contract.QUOTA_REMEDY)
+        if status == 400 and contract.is_about_filter(text):
+            raise contract.refused()
+        if status in (400, 422, 500, 501):
             raise Rejected(cause, "Check dream.model, and the server's log.")
         raise Unavailable(cause, _REMEDIES.get(status, "Check the server, and dream.base_url."))
 
