@@ -65,6 +65,8 @@ def _refuse_key(_: str) -> str:
 def run(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
     done: dict[str, Any] = {"engine": None, "hint": "", "warnings": []}
     if given or control.is_aggregator_home():  # only looking must not make this an aggregator
+        if given and given.get("engine") != "heuristic":
+            output.notice("Trying the model, and counting the backlog…")
         try:
             done = call_or_create("dream.set_up", given=given, dry_run=arguments.dry_run)
         except FleetmemError as error:
@@ -121,9 +123,10 @@ def _backlog(done: dict[str, Any]) -> list[str]:
             f"about ${backlog['cost']:,.2f}, at ${prices['input']:g} and ${prices['output']:g} "
             "for a million tokens in and out"
         )
+    tokens = round(backlog["tokens"], 3 - len(str(backlog["tokens"])))  # three digits will do
     lines = [
         f"Backlog: {counted(backlog['sessions'], 'session')}, about "
-        f"{counted(backlog['tokens'], 'token')} in {counted(backlog['calls'], 'call')}",
+        f"{counted(tokens, 'token')} in {counted(backlog['calls'], 'call')}",
         f"Cost:    {cost}",
         f"Time:    about {counted(backlog['nights'], 'night')}, newest sessions first",
     ]

@@ -148,8 +148,8 @@ def test_the_backlog_is_counted_as_the_night_will_read_it(nights, model):
     ],
 )
 def test_the_tightest_cap_gives_the_nights(prices, seconds, cost, nights, cap):
-    backlog = estimate.Backlog(sessions=900, chunks=1000, chars=14_000_000)
-    trial = estimate.Trial(chars=2100, input_tokens=600, output_tokens=90, seconds=seconds, cost=0)
+    backlog = estimate.Backlog(sessions=900, chunks=1000, chars=12_000_000)
+    trial = estimate.Trial(chars=1800, input_tokens=600, output_tokens=90, seconds=seconds, cost=0)
     found = estimate.work_out(
         backlog, trial, prices, DreamSettings(max_tokens=480_000, max_minutes=64)
     )

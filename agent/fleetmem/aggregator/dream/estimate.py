@@ -11,7 +11,6 @@ from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import DreamSettings
 
-_CHARS_PER_TOKEN = 3.5  # on average; `prompt` must allow for the worst
 _HEADER_CHARS = 200
 _ANSWER_TOKENS = 300
 _CHECKED_SHARE = 0.5  # of chunks: those that yield a proposal get a second call
@@ -83,11 +82,11 @@ def work_out(
     backlog: Backlog, trial: Trial, prices: Prices | None, settings: DreamSettings
 ) -> Estimate:
     # The trial shows what an engine adds to each call: a prompt of its own, and thinking.
-    asked = trial.chars / _CHARS_PER_TOKEN
+    asked = trial.chars / prompt.CHARS_PER_TOKEN
     added, answer = max(trial.input_tokens - asked, 0), max(trial.output_tokens, _ANSWER_TOKENS)
     checks = backlog.chunks * _CHECKED_SHARE
     calls = math.ceil(backlog.chunks + checks)
-    read = backlog.chars / _CHARS_PER_TOKEN + checks * _CHECK_READ + calls * added
+    read = backlog.chars / prompt.CHARS_PER_TOKEN + checks * _CHECK_READ + calls * added
     written = (backlog.chunks + checks * _CHECK_WRITTEN / _ANSWER_TOKENS) * answer
     cost = prices.of(read, written) if prices else None
     minutes = trial.seconds / 60 * _work(read, written) / _work(asked + added, answer)

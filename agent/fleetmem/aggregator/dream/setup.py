@@ -19,8 +19,9 @@ from fleetmem.aggregator.settings.dream import HEURISTIC, OF_ONE_ENGINE, DreamSe
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import runs_as
 from fleetmem.core.redaction import Redactor
+from fleetmem.core.session import Event
 
-_MADE_UP: tuple[dict[str, Any], ...] = (
+_MADE_UP: tuple[Event, ...] = (
     {"type": "prompt", "text": "The thumbnails of the photo gallery are missing. Find out why."},
     {"type": "command", "text": "npm test", "failed": True, "error": "npm: command not found"},
     {"type": "prompt", "text": "No, we always use pnpm in this repository, never npm."},
@@ -119,7 +120,7 @@ def _override_of(chosen: DreamSettings) -> FleetmemError | None:
 def _try(aggregator: Aggregator, chosen: DreamSettings, done: Setup) -> None:
     budget = Budget(chosen)
     model = Model(aggregator, chosen, budget)
-    events = [event | {"key": str(number)} for number, event in enumerate(_MADE_UP)]
+    events: list[Event] = [{**event, "key": str(n)} for n, event in enumerate(_MADE_UP)]
     steps = replay.read(events, (), Redactor()).steps
     text = "\n".join([replay.OPENING, "", "Steps:", *(step.line for step in steps)])
     began = time.monotonic()

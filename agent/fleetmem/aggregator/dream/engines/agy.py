@@ -63,7 +63,8 @@ class Engine:
         self._keep_out_of_archive(events)
         if ran.code is None and self._aggregator.stopping.is_set():
             raise contract.Stopped
-        result = next((event for event in reversed(events) if "status" in event), {})
+        results = [event for event in events if "status" in event]
+        result = results[-1] if results else {}
         structured, usage = result.get("structured_output"), result.get("usage")
         return Reply(
             str(result.get("response") or "") if structured is None else json.dumps(structured),

@@ -44,7 +44,8 @@ class WebApi:
             except httpx.HTTPError as error:
                 if not waits:
                     raise Unavailable(
-                        f"The model's server at {self._name} cannot be reached: {error}.",
+                        f"The model's server at {self._name} cannot be reached: "
+                        f"{str(error).rstrip('.')}.",
                         "Check that it is running, and dream.base_url.",
                     ) from None
                 retry_after = 0
