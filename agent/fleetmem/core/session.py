@@ -8,7 +8,7 @@ KINDS = ("main", "fork", "subagent")
 NOISE = ("program", "import")  # such sessions stay out of search, listings and the nightly run
 PREVIEW_CHARS = 130
 # Raise it when the readers find more in the same records: every store is then read again, once.
-READERS_VERSION = 2
+READERS_VERSION = 3
 
 
 class Event(TypedDict, total=False):
@@ -31,7 +31,7 @@ class Event(TypedDict, total=False):
     approved: bool  # of a plan, where known
     hash: str  # of a commit, whose subject is `text`
     failed: bool  # only where the outcome is known
-    exit_code: int | None
+    exit_code: int | None  # 0 for a failure that a pipe hid
     error: str  # the output of a failure; that of a success is never kept
     inherited: bool  # copied from the parent session
     abridged: bool  # shortened, by the agent or by us

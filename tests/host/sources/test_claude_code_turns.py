@@ -229,3 +229,21 @@ def test_calls_in_a_form_that_is_not_known_are_a_problem(home, session):
     for _ in range(3):
         session.record("assistant", [{"type": "tool_call", "id": "toolu_1"}]).result("ok")
     assert read(home).problems == {"tool result belongs to no call that was understood": 1}
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "has_failed"),
+    [
+        ("make test 2>&1 | tail -5", "ok a\n--- FAIL: TestB\nmake: *** [test] Error 1", True),
+        ("cd web && npx jest | tail", "Tests:       1 failed, 9 passed, 10 total", True),
+        ("zpool status --wide | head", "zpool: invalid option '-'", True),
+        ("npx jest | tail", "Error: expected, by a test\nTests: 0 failed, 10 passed", False),
+        ("grep -r FAIL ci.log | head", "FAIL: TestB\n2 failed", False),
+        ("docker logs web | tail", "sh: foo: command not found", False),
+        ("make test", "2 failed, as this test expects", False),
+    ],
+)
+def test_a_failure_that_a_pipe_hid_is_one(session, result, command, output, has_failed):
+    session.command(command, output)
+    ran = result().of("command")[-1]
+    assert (ran["failed"], ran.get("error")) == (has_failed, output if has_failed else None)

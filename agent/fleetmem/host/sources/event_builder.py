@@ -8,7 +8,7 @@ from fleetmem.core import times
 from fleetmem.core.session import Event, Header
 from fleetmem.host import harness
 from fleetmem.host.integrations import own_commands
-from fleetmem.host.sources import commits, tools
+from fleetmem.host.sources import commits, pipes, tools
 from fleetmem.host.sources.contract import Clue, Sink
 from fleetmem.host.sources.fields import Record, checksum, label
 
@@ -42,6 +42,7 @@ class EventBuilder:
         self._sent: Record = {}
         self._open_calls: list[Record] = state.setdefault("calls", [])
         self._commands: list[str] = state.setdefault("commands", [])  # whose outcome is open
+        self._piped: dict[str, str] = state.setdefault("piped", {})  # of those, by key
         self._held: dict[str, tuple[int, Any]] = {}
         self.key = ""  # of the record
         self._order = self._count = self._placed = 0
@@ -192,7 +193,11 @@ class EventBuilder:
         self, keys: list[str], failed: bool | None, exit_code: int | None = None, output: str = ""
     ) -> None:
         """How a call ended; None if the record does not say. Give the output of a success too:
-        it is searched for commits, and not kept."""
+        it is searched for commits and for a failure that a pipe hid, and not kept."""
+        if failed is False and any(
+            key in self._piped and pipes.has_failed(self._piped[key], output) for key in keys
+        ):
+            failed, exit_code = True, 0
         if failed is None:
             self.amend(keys, {"unfinished": True})
         elif failed:
@@ -294,15 +299,22 @@ class EventBuilder:
         if kind == "plan":
             self.state["plan"] = [key, checksum(event["text"].strip())]
         elif kind == "command":
-            self._commands.append(key)
-            del self._commands[:-_MAX_OPEN_COMMANDS]
-            if commits.may_commit(event["text"]):
-                self.hold(key, event["text"])
+            self._await_outcome(key, event["text"])
         self._send(event)
         return key
 
+    def _await_outcome(self, key: str, command: str) -> None:
+        self._commands.append(key)
+        if len(self._commands) > _MAX_OPEN_COMMANDS:
+            self._piped.pop(self._commands.pop(0), None)
+        if piped := pipes.kind_of(command):
+            self._piped[key] = piped
+        if commits.may_commit(command):
+            self.hold(key, command)
+
     def _close(self, key: str) -> None:
         self.release(key)
+        self._piped.pop(key, None)
         if key in self._commands:
             self._commands.remove(key)
 

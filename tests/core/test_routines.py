@@ -1,0 +1,35 @@
+import pytest
+
+from fleetmem.core import routines
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cd api && CI=1 go test ./... -run Login 2>&1 | tail -5", {"go test": "Test"}),
+        (
+            "mise run fmt && mise run test:ci",
+            {"mise run fmt": "Format", "mise run test:ci": "Test"},
+        ),
+        ("timeout 60 .venv/bin/python -m pytest -x a.py", {".venv/bin/python -m pytest": "Test"}),
+        (
+            "uv run ruff format . ; ruff check",
+            {"uv run ruff format": "Format", "ruff check": "Lint"},
+        ),
+        ("pnpm -s run lint", {"pnpm lint": "Lint"}),
+        ("pnpm --filter=web exec tsc --noEmit", {"pnpm --filter web exec tsc": "Lint"}),
+        ("make -C test build", {"make -C test build": "Build"}),
+        ("make", {"make": "Build"}),
+        ("cmake --build out", {"cmake --build": "Build"}),
+        ("./scripts/run_tests.sh unit", {"./scripts/run_tests.sh": "Test"}),
+        ("./gradlew check", {"./gradlew check": "Lint"}),
+        ("rtk test npm test", {"npm test": "Test"}),
+        ("docker compose build web", {"docker compose build": "Build"}),
+        ("mkdir build && cd test && grep -r lint . && test -f x", {}),
+        ("git commit -m 'make test pass' && gh pr checks", {}),
+        ("npm install test && node build.js && pytest --version", {}),
+        ("cat > run.sh <<EOF\nmake test\nEOF", {}),
+    ],
+)
+def test_a_routine_is_named_without_its_arguments(command, expected):
+    assert {found.name: found.purpose for found in routines.in_command(command)} == expected
