@@ -13,6 +13,7 @@ class Agent(NamedTuple):
     session_variable: str = ""  # holds its session's id in those commands
     settings_variables: tuple[str, ...] = ()  # move the settings that `install` edits
     store_variables: tuple[str, ...] = ()  # move only its sessions
+    resume: str = ""  # the command that, followed by a session's id, goes on with it
     fork_of: str = ""  # a fork may also carry its parent's variable and client name
     repeats_hooks: bool = False  # it runs another agent's hooks as well as its own
     starts_mcp_in_project: bool = True  # or else in a folder of its own
@@ -31,12 +32,14 @@ AGENTS = (
     Agent(
         "antigravity",
         client="antigravity",
+        resume="agy --conversation",
         running_variable="ANTIGRAVITY_AGENT",
         starts_mcp_in_project=False,
     ),
     Agent(
         "claude-code",
         client="claude-code",
+        resume="claude --resume",
         short_name="claude",
         running_variable="CLAUDECODE",
         session_variable="CLAUDE_CODE_SESSION_ID",
@@ -45,6 +48,7 @@ AGENTS = (
     Agent(
         "codex",
         client="codex",
+        resume="codex resume",
         running_variable="CODEX_THREAD_ID",
         session_variable="CODEX_THREAD_ID",
         settings_variables=("CODEX_HOME",),
@@ -52,6 +56,7 @@ AGENTS = (
     Agent(
         "gemini-cli",
         client="gemini",
+        resume="gemini --resume",
         short_name="gemini",
         running_variable="GEMINI_CLI",
         settings_variables=("GEMINI_CLI_HOME",),
@@ -59,6 +64,7 @@ AGENTS = (
     Agent(
         "opencode",
         client="opencode",
+        resume="opencode --session",
         running_variable="OPENCODE",
         session_variable="OPENCODE_SESSION_ID",
         settings_variables=("OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME"),
@@ -67,6 +73,7 @@ AGENTS = (
     Agent(
         "qwen-code",
         client="qwen",
+        resume="qwen --resume",
         short_name="qwen",
         running_variable="QWEN_CODE",
         settings_variables=("QWEN_HOME",),
@@ -74,11 +81,16 @@ AGENTS = (
         fork_of="gemini-cli",
     ),
     Agent(
-        "copilot-cli", client="copilot", short_name="copilot", settings_variables=("COPILOT_HOME",)
+        "copilot-cli",
+        client="copilot",
+        resume="copilot --resume",
+        short_name="copilot",
+        settings_variables=("COPILOT_HOME",),
     ),
     Agent(
         "cursor-cli",
         client="cursor",
+        resume="cursor-agent --resume",
         running_variable="CURSOR_AGENT",
         store_variables=("CURSOR_CONFIG_DIR",),
         repeats_hooks=True,
@@ -86,6 +98,7 @@ AGENTS = (
     Agent(
         "pi",
         client="pi",
+        resume="pi --session",
         running_variable="PI_CODING_AGENT",
         session_variable="PI_SESSION_ID",
         settings_variables=("PI_CODING_AGENT_DIR",),

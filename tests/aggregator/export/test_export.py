@@ -55,7 +55,7 @@ def test_packs_hold_curated_memory_redacted_and_no_transcript(aggregator):
     header = session(title="Jellyfin port", preview="RAW prompt")
     push(aggregator, header, events("RAW prompt", {"type": "reply", "text": "RAW reply"}))
     push(aggregator, session(title="RAW prompt as title", preview="RAW prompt as title, and more"))
-    aggregator.archive.set_summary(f"claude-code:{header['id']}", "Moved it to 8920.")
+    aggregator.archive.set_recap(f"claude-code:{header['id']}", "summary", "Moved it to 8920.")
     typed, (secret,) = plant("- Never paste ghp_{alnum:36} again\n")
     (aggregator.vault.root / "Meta/lessons.md").write_text(typed)
     (aggregator.vault.root / "Projects/homelab/memory.md").write_text("## Decisions\n- Use Caddy\n")

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from fleetmem.aggregator.archive.model import Session
+from fleetmem.aggregator.archive import work
+from fleetmem.aggregator.archive.model import RECAP, Session
 from fleetmem.aggregator.hosts.registry import Host, Registry
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault import subjects
@@ -108,13 +109,39 @@ class Archive:
         )
         return [Touch(identity, from_json(data)) for identity, data in rows]
 
-    def set_summary(self, identity: str, summary: str | None) -> None:
-        """Shown at the top of the session's note. The caller has redacted it."""
+    def work_of(self, identity: str) -> work.Work:
+        query = "SELECT work FROM sessions WHERE identity = ?"
+        return work.from_json(self._store.value(query, identity))
+
+    def to_work_out(self) -> list[str]:
+        """The sessions whose notes are due, and whose events have changed."""
+        return self._store.column(
+            """SELECT identity FROM stale CROSS JOIN sessions ON identity = substr(subject, 9)
+               WHERE ready AND error IS NULL AND subject LIKE 'session:%'
+               AND work_revision IS NOT revision"""
+        )
+
+    def work_out(self, identity: str) -> None:
+        before = self.get(identity)
+        assert before
+        done, given, derived = work.of(before, self.events(identity))
+        self._store.execute(
+            """UPDATE sessions SET given_title = ?, derived_title = ?, outcome = ?, work = ?,
+               work_revision = revision WHERE identity = ?""",
+            *(given, derived, done.outcome, work.to_json(done), identity),
+        )
+        after = before._replace(given_title=given, derived_title=derived, outcome=done.outcome)
+        if (after.topic, after.gist) != (before.topic, before.gist):
+            self._queue.add(*self.subjects_linking_to(after))
+
+    def set_recap(self, identity: str, column: str, text: str | None) -> None:
+        """`column` is one of `RECAP`. The caller has redacted the text."""
+        assert column in RECAP
         with self._store.transaction():
-            self._store.execute(
-                "UPDATE sessions SET summary = ? WHERE identity = ?", summary, identity
-            )
-            self._queue.add(subjects.session(identity))
+            query = f"UPDATE sessions SET {column} = ? WHERE identity = ?"
+            self._store.execute(query, text, identity)
+            if session := self.get(identity):
+                self._queue.add(*self.subjects_linking_to(session))
 
     def subjects_showing(self, session: Session) -> list[str]:
         """The session's own notes, and every listing that it appears in."""
@@ -131,10 +158,17 @@ class Archive:
     def subjects_linking_to(self, session: Session) -> list[str]:
         children = "SELECT identity FROM sessions WHERE parent = ?"
         linking = map(subjects.session, self._store.column(children, session.identity))
-        return [*self.subjects_showing(session), *linking]
+        is_listed_by_parent = session.kind == "subagent" and session.parent
+        parent = [subjects.session(session.parent or "")] if is_listed_by_parent else []
+        return [*self.subjects_showing(session), *linking, *parent]
 
     def refresh_and_rename(self, session: Session) -> None:
-        """After an erasure, since its note's name may hold what was erased."""
+        """After an erasure, since its work and its note's name may hold what was erased."""
+        self._store.execute(
+            """UPDATE sessions SET given_title = NULL, derived_title = NULL, outcome = NULL,
+               work = NULL, work_revision = NULL WHERE identity = ?""",
+            session.identity,
+        )
         self._queue.add(*self.subjects_linking_to(session))
         self._queue.add(subjects.session(session.identity), rename=True)
 

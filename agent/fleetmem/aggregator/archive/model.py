@@ -6,6 +6,8 @@ from typing import NamedTuple
 from fleetmem.core.session import Header
 
 UNDATED = "Undated"
+RECAP = ("summary", "recap_title", "recap_outcome")  # the columns that a model fills
+_SAME_CHARS = 40
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _GLOBALLY_UNIQUE = re.compile(rf".*{_UUID}.*|ses_\w{{20,}}|[0-9a-f]{{32,}}", re.IGNORECASE)
 
@@ -33,11 +35,32 @@ class Session(NamedTuple):
     revision: int
     stored_at: str
     made_by: str | None  # one of `NOISE`
+    given_title: str | None
+    derived_title: str | None
+    outcome: str | None  # its pull request or commit
+    recap_title: str | None
+    recap_outcome: str | None
     hosts: tuple[str, ...]
 
     @property
     def topic(self) -> str:
-        return self.title or self.preview or "Untitled session"
+        titles = self.given_title, self.recap_title, self.derived_title, self.title, self.preview
+        return next(filter(None, titles), "Untitled session")
+
+    @property
+    def gist(self) -> str:
+        """What a listing says beside the topic: never the topic again."""
+        label, _, subject = (self.outcome or "").partition(": ")
+        if subject and not self._is_topic(subject):
+            return self.outcome or ""
+        told = self.recap_outcome or self.summary
+        if label or told:
+            return ": ".join(filter(None, [label, told]))
+        return "" if self._is_topic(self.preview or "") else self.preview or ""
+
+    def _is_topic(self, text: str) -> bool:
+        ours, theirs = (" ".join(re.findall(r"\w+", each.lower())) for each in (self.topic, text))
+        return ours[:_SAME_CHARS] in theirs or theirs[:_SAME_CHARS] in ours
 
     @property
     def date(self) -> str:

@@ -123,7 +123,7 @@ class _PlanWriter:
         session = self._aggregator.archive.get(identity)
         if session and session.summary != summary:
             self._record("summary", identity, [identity], session.summary, version_of(summary))
-            self._aggregator.archive.set_summary(identity, summary)
+            self._aggregator.archive.set_recap(identity, "summary", summary)
 
     def _observe(self, path: str, before: str | None, after: str) -> None:
         self._last_write = path, before, after

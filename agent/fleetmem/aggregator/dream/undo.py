@@ -61,7 +61,7 @@ def _reverse(aggregator: Aggregator, write: sqlite3.Row) -> bool:
         session = aggregator.archive.get(subject)
         is_unchanged = bool(session and version_of(session.summary or "") == place)
         if is_unchanged:
-            aggregator.archive.set_summary(subject, old)
+            aggregator.archive.set_recap(subject, "summary", old)
         return is_unchanged
     splice = Splice(*place)
     if write["action"] == "add":

@@ -8,6 +8,7 @@ from pydantic_core import from_json
 from fleetmem.aggregator.archive import headers
 from fleetmem.aggregator.archive.archive import Archive
 from fleetmem.aggregator.archive.events import replace_events
+from fleetmem.aggregator.archive.model import RECAP
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store
 from fleetmem.core.memory import erasing
@@ -30,23 +31,25 @@ def scrub_sessions(aggregator: Aggregator, erase: Eraser) -> set[str]:
                 headers.save_header(store, copy, header)
                 headers.merge_copies(store, identity)
                 changed.add(_put_out_of_date(aggregator.archive, identity))
-        for identity, summary in store.rows("SELECT identity, summary FROM sessions"):
-            if summary and erase(summary) != summary:
-                aggregator.archive.set_summary(identity, erase(summary))
-                changed.add(_put_out_of_date(aggregator.archive, identity))
+        for column in RECAP:
+            for identity, text in store.rows(f"SELECT identity, {column} FROM sessions"):
+                if text and erase(text) != text:
+                    aggregator.archive.set_recap(identity, column, erase(text))
+                    changed.add(_put_out_of_date(aggregator.archive, identity))
     return changed
 
 
 def count_sessions(store: Store, erase: Eraser) -> int:
     """Those that `scrub_sessions` would change."""
     copies = store.rows(
-        "SELECT copies.id, identity, header, summary FROM copies JOIN sessions USING (identity)"
+        f"""SELECT copies.id, identity, header, {", ".join(RECAP)}
+            FROM copies JOIN sessions USING (identity)"""
     )
     holding = set()
-    for copy, identity, header, summary in copies:
+    for copy, identity, header, *recap in copies:
         events = map(from_json, store.column("SELECT data FROM events WHERE copy = ?", copy))
-        described = json.loads(header) | {"summary": summary}
-        if _erased(described, (*_HEADER_TEXTS, "summary"), erase) or any(
+        described = json.loads(header) | dict(zip(RECAP, recap, strict=True))
+        if _erased(described, (*_HEADER_TEXTS, *RECAP), erase) or any(
             _erased(event, _EVENT_TEXTS, erase) for event in events
         ):
             holding.add(identity)

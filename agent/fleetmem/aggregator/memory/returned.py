@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.vault.generated import PROPERTIES
 from fleetmem.aggregator.vault.screen import Screen
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.notes import generated, properties
@@ -33,6 +34,12 @@ def _erase(aggregator: Aggregator, screen: Screen, path: str) -> bool:
         aggregator.notes.remove_file(path, None, is_session=kind == "session")
     elif kind not in (None, "session") and _is_spare(screen, path, text):
         aggregator.notes.remove_file(path, None, is_session=False)
+    elif kind == "session" and (name := screen.erased.erase_secrets(path)) != path:
+        # The session's own note was renamed, so this is a second one.
+        is_spare = generated.is_unedited(text) and not generated.leftovers(text, None, PROPERTIES)
+        aggregator.vault.update(path, lambda _: None if is_spare else screen.clean(path, text))
+        if not is_spare:
+            aggregator.notes.set_aside(path, name.rpartition("/")[2].removesuffix(".md"))
     elif screen.erased.covers(text):
         for table in ("seen_notes", "seen_items"):  # so that it leaves no history
             aggregator.store.execute(f"DELETE FROM {table} WHERE path = ?", path)

@@ -7,10 +7,12 @@ _VIEW = """\
     name: {name}
 {choice}    order:
       - file.name
+      - note.title
       - note.started_at
       - note.agent
       - note.hosts
       - note.project_name
+      - note.outcome
       - note.steps
     sort:
       - property: note.started_at

@@ -11,6 +11,8 @@ from fleetmem.core.session import shorten
 
 _LINES_PER_SECTION = 12
 _SECTIONS = {
+    "Rules": ("user_preference",),
+    "Lessons": ("learned_pattern",),
     "Decisions": ("decision", "architecture"),
     "Fixes and results": ("error_solution", "issue_result"),
     "Risks": ("risk",),
@@ -19,6 +21,7 @@ _MAIN_NOTES = {"tasks.md": "Tasks", "journal.md": "Journal", "memory.md": "Memor
 
 
 def paragraphs(aggregator: Aggregator, folder: str) -> list[str]:
+    """The first has links and the objective. The others are sections."""
     notes = {
         path.removeprefix(f"{folder}/"): path
         for path in sorted(path for path, _ in aggregator.vault.walk(folder))
@@ -33,7 +36,7 @@ def paragraphs(aggregator: Aggregator, folder: str) -> list[str]:
     links += [escape.link(path, f"Memory of {path.split('/')[-2]}") for path in roles]
     found = [" · ".join(links)]
     if "tasks.md" in notes:
-        found.append(_work(aggregator.catalog.read(notes["tasks.md"]) or ""))
+        found[0] += "\n\n" + _work(aggregator.catalog.read(notes["tasks.md"]) or "")
     if path := notes.get("memory.md"):
         found += (_items(aggregator.store, path, title) for title in _SECTIONS)
     for title, below in (("Agents' own memory", f"{native.FOLDER}/"), ("Reports", "reports/")):

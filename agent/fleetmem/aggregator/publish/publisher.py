@@ -90,17 +90,8 @@ def publish_some(aggregator: Aggregator) -> int:
     """Returns how many files changed. A note that cannot be written holds up no other."""
     with aggregator.store.lock:
         aggregator.vault.require()
-        aggregator.notes.look_again()
-        # Names are committed first, so that any note can link to any other, after a crash too.
-        with _recorded(aggregator.store, aggregator.vault):
-            _give_names(aggregator)
-        deadline, changed = time.monotonic() + SLICE_SECONDS, 0
-        with _recorded(aggregator.store, aggregator.vault):
-            for subject in aggregator.publish_queue.due(_SUBJECTS_AT_ONCE):
-                with _failing_alone(aggregator.vault, aggregator.publish_queue, subject):
-                    changed += _write(aggregator, subject)
-                if time.monotonic() > deadline:
-                    break
+        deadline = time.monotonic() + SLICE_SECONDS
+        changed = _write_some(aggregator) if _work_out_sessions(aggregator, deadline) else 0
     if time.monotonic() > deadline:
         time.sleep(_PAUSE_SECONDS)
     return changed
@@ -165,6 +156,33 @@ def _remove_temporaries(aggregator: Aggregator) -> None:
     for folder in set(map(os.path.dirname, filter(aggregator.sharing.is_own, paths))):
         with suppress(OSError, FleetmemError):
             aggregator.vault.remove_temporaries(folder)
+
+
+def _work_out_sessions(aggregator: Aggregator, deadline: float) -> bool:
+    """Before any note, since names and links hold titles. False if some are left."""
+    with aggregator.store.transaction():
+        for number, identity in enumerate(aggregator.archive.to_work_out()):
+            if number and time.monotonic() > deadline:
+                return False
+            subject = subjects.session(identity)
+            with _failing_alone(aggregator.vault, aggregator.publish_queue, subject):
+                aggregator.archive.work_out(identity)
+    return True
+
+
+def _write_some(aggregator: Aggregator) -> int:
+    aggregator.notes.look_again()
+    # Names are committed first, so that any note can link to any other, after a crash too.
+    with _recorded(aggregator.store, aggregator.vault):
+        _give_names(aggregator)
+    deadline, changed = time.monotonic() + SLICE_SECONDS, 0
+    with _recorded(aggregator.store, aggregator.vault):
+        for subject in aggregator.publish_queue.due(_SUBJECTS_AT_ONCE):
+            with _failing_alone(aggregator.vault, aggregator.publish_queue, subject):
+                changed += _write(aggregator, subject)
+            if time.monotonic() > deadline:
+                break
+    return changed
 
 
 def _give_names(aggregator: Aggregator) -> None:

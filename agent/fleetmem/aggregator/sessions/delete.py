@@ -3,7 +3,7 @@
 import json
 
 from fleetmem.aggregator.archive import headers
-from fleetmem.aggregator.archive.model import Session
+from fleetmem.aggregator.archive.model import RECAP, Session
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store.ledger import INHERITANCE, PROJECT, SESSION, Ledger, digest_of
 from fleetmem.aggregator.vault import subjects
@@ -121,6 +121,7 @@ def _strip(aggregator: Aggregator, fork: Session) -> None:
         own = list(aggregator.archive.events_of_copy(copy))
         headers.save_header(store, copy, without_inherited_words(json.loads(text), None, own))
     headers.merge_copies(store, fork.identity)
-    aggregator.archive.set_summary(fork.identity, None)
+    for column in RECAP:
+        aggregator.archive.set_recap(fork.identity, column, None)
     aggregator.archive.refresh_and_rename(fork)
     aggregator.note_erasure()

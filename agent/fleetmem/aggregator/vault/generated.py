@@ -19,6 +19,7 @@ PROPERTIES = (
     *("fleetmem_id", "fleetmem_type", "title", "agent", "host", "hosts", "session_id"),
     *("session_kind", "project_id", "project_name", "started_at", "updated_at", "steps", "model"),
     *("branch", "cwd", "touched", "session_note", "part", "total-sessions", "total-steps"),
+    *("outcome", "resume"),
 )
 
 
@@ -100,10 +101,14 @@ class GeneratedNotes:
         )
         folder = os.path.dirname(path)
         if is_session and self._vault.exists(path):
-            kept = os.path.join(folder, "Your notes on a forgotten session.md")
-            self._vault.rename(path, self._free_path(kept, None))
+            self.set_aside(path, "Your notes on a forgotten session")
         if any(vault_paths.is_inside(folder, top) for top in self._vault.layout.generated):
             self._vault.remove_folder_if_empty(folder)
+
+    def set_aside(self, path: str, name: str) -> None:
+        """Give a file that is no longer a note of ours another name, in its folder."""
+        wanted = os.path.join(os.path.dirname(path), f"{escape.file_name(name, 120)}.md")
+        self._vault.rename(path, self._free_path(wanted, None))
 
     def _rows(self, subject: str, from_part: int = 1) -> list[sqlite3.Row]:
         query = "SELECT * FROM notes WHERE subject = ? AND part >= ? ORDER BY part"

@@ -38,6 +38,7 @@ class Session(NamedTuple):
     updated_at: str | None
     last_prompt: str | None
     last_reply: str | None
+    outcome: str | None = None
 
 
 def to_item(row: Any) -> Item:
@@ -80,6 +81,16 @@ def items(
     return found
 
 
+def lessons_learned_in(db: sqlite3.Connection, project_id: str) -> list[Item]:
+    rows = db.execute(
+        f"""SELECT {ITEM_COLUMNS} FROM items WHERE kind = 'lesson' AND scope = 'global'
+        AND (SELECT project_id FROM notes WHERE notes.path = source_path || '.md') = ?
+        ORDER BY date DESC, first_line DESC""",
+        (storable(project_id),),
+    )
+    return list(map(to_item, rows))
+
+
 def _mentions(item: Item, terms: str, keyword: str) -> bool:
     """Each word of the keyword is there, as written or in another form."""
     from fleetmem.core.index.stemmer import stem
@@ -100,7 +111,7 @@ def sessions(db: sqlite3.Connection, project: str | None, limit: int | None) -> 
         ORDER BY updated_at DESC LIMIT ?""",
         [*ids, -1 if limit is None else max(limit, 0)],
     )
-    return [Session._make((*row[:3], names(row[3]), *row[4:])) for row in rows]
+    return [Session._make((*row[:3], names(row[3]), *row[4:], None)) for row in rows]
 
 
 def project_folder(db: sqlite3.Connection, project_id: str) -> str | None:

@@ -148,6 +148,11 @@ class NoteIndex:
         with self.snapshot() as db:
             return catalog.items(db, keyword, equal, project, session, limit, not_kept_by)
 
+    def lessons_learned_in(self, project_id: str) -> list[Item]:
+        """The global lessons that link to a session of this project, newest first."""
+        with self.snapshot() as db:
+            return catalog.lessons_learned_in(db, project_id)
+
     def item(self, item_id: str) -> Item | None:
         with self.snapshot() as db:
             found = catalog.items(db, None, {"id": item_id.lstrip("^")}, None, None, 1)

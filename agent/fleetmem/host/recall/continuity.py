@@ -11,6 +11,7 @@ from fleetmem.host.recall.packet import Asker, Entry, Reader
 
 ACTIVE_SECONDS = 15 * 60
 _SESSIONS_READ = 50
+_RECENT_WORK = 4
 _PASSAGE_CHARS = 900  # of an objective or a wrap-up: without its start, a packet misses the point
 _DESCRIPTION_CHARS = 200
 
@@ -64,7 +65,9 @@ def sessions(index: NoteIndex, asker: Asker, now: float) -> list[Entry]:
         at = times.normalize(session.updated_at)
         if at and abs(now - times.to_seconds(at)) < ACTIVE_SECONDS:
             active.setdefault(_who(session), _active(session, ago(now - times.to_seconds(at))))
-    return [*(_left_off(session, now) for session in others[:1]), *active.values()]
+    with_outcome = [session for session in others[1:] if session.outcome][:_RECENT_WORK]
+    latest = [_left_off(session, now) for session in others[:1]]
+    return [*latest, *active.values(), *map(_achieved, with_outcome)]
 
 
 def _opening(text: str, path: str) -> str:
@@ -73,7 +76,7 @@ def _opening(text: str, path: str) -> str:
 
 
 def _left_off(session: Session, now: float) -> Entry:
-    parts = [f'"{session.title}"']
+    parts = [f'"{session.title}"', *filter(None, [session.outcome])]
     if session.last_prompt and session.last_prompt != session.title:
         parts.append(f"Last request: {session.last_prompt}")
     if session.last_reply:
@@ -89,6 +92,12 @@ def _left_off(session: Session, now: float) -> Entry:
         path=session.path,
         subject=session.session_id or session.path,
     )
+
+
+def _achieved(session: Session) -> Entry:
+    source = ", ".join(filter(None, [(session.updated_at or "")[:10], session.path]))
+    reason = "a recent outcome in this project"
+    return Entry("Recent work", session.outcome or "", reason, source, path=session.path)
 
 
 def _active(session: Session, when: str) -> Entry:

@@ -6,10 +6,11 @@ import time
 
 from fleetmem.core.index import NoteIndex
 from fleetmem.core.notes import properties
-from fleetmem.host.recall import continuity, working_state
+from fleetmem.host.recall import continuity, habits, working_state
 from fleetmem.host.recall.packet import Asker, Entry, Packet, Reader, item_entry
 
 _OFFERED_PER_SECTION = 150  # more than the largest packet holds
+_PER_TURN = {habits.ROUTINES: 8, habits.RULES: 3}  # short, and needed in every session
 
 
 def candidates(
@@ -19,10 +20,13 @@ def candidates(
     paths = index.paths()
     entries = []
     if asker.project:
-        if folder := index.project_folder(asker.project) or _own_folder(read, paths, asker.project):
+        folder = index.project_folder(asker.project) or _own_folder(read, paths, asker.project)
+        if folder:
             entries += continuity.plan(read, folder) + continuity.wrap_up(read, folder)
+            entries += habits.routines(read, folder) + habits.new_rules(read, folder)
+        entries += _project_items(index, asker) + habits.general_lessons(index, asker.project)
         entries += continuity.sessions(index, asker, now)
-        entries += _project_items(index, asker)
+        entries += habits.files(read, folder) if folder else []
     if asker.session:
         entries += [
             item_entry("Notes of this session", item, "stored for this session")
@@ -41,7 +45,7 @@ def in_turns(entries: list[Entry]) -> Packet:
     for entry in entries:
         counts[entry.section] = counts.get(entry.section, 0) + 1
         if counts[entry.section] <= _OFFERED_PER_SECTION:
-            turns.append((counts[entry.section], entry))
+            turns.append(((counts[entry.section] - 1) // _PER_TURN.get(entry.section, 1), entry))
     turns.sort(key=lambda turn: turn[0])
     return Packet([entry for _, entry in turns], left_out=len(entries) - len(turns))
 
@@ -69,6 +73,10 @@ def _project_items(index: NoteIndex, asker: Asker) -> list[Entry]:
     for item in index.items(scope="project", project=asker.project, not_kept_by=asker.keeper):
         if item.keeper:
             remembered[item.id] = item
+        elif item.kind == "lesson":
+            entries.append(item_entry(habits.LESSONS, item, "a lesson of this project"))
+        elif item.category == "user_preference":
+            entries.append(item_entry(habits.RULES, item, "a rule of this project"))
         elif item.category == "decision":
             entries.append(item_entry("Decisions", item, "a recent decision in this project"))
         else:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from fleetmem.core.touched import shell
+
 _MAKES_COMMITS = re.compile(
     r"\bgit\b(?: +-\S+(?: +(?:\"[^\"\n]*\"|[^\s-]\S*))?){0,6}"
     r" +(?:commit|ci|cherry-pick|revert|rebase|merge)\b"
@@ -43,12 +45,27 @@ def made(command: str, output: str) -> dict[str, str]:
         return announced
     if "nothing to commit" in output or "no changes added to commit" in output:
         return {}
-    subjects = [
-        (here or re.sub(r'\\(["`$\\])', r"\1", double) or single).strip()
-        for here, double, single in _SUBJECT.findall(command[:_COMMAND_CHARS])
-    ]
+    subjects = _subjects(command)
     if confirmed := _CONFIRMED.findall(output):
         return dict(zip(confirmed, subjects)) if len(confirmed) == len(subjects) else {}
     logged = _LOGGED.findall(output) + _LOGGED_IN_FULL.findall(output)
     newest = {subject: commit for commit, subject in reversed(logged)}
     return {newest[subject]: subject for subject in subjects if subject in newest}
+
+
+def sure_subjects(command: str) -> list[str]:
+    """Those of a command whose success shows that it committed: nothing can hide a failure."""
+    commands = shell.simple_commands(command[:_COMMAND_CHARS], with_substitutions=False)
+    is_commit = [{"git", "commit"} <= set(words[:4]) for words in commands]
+    if not any(is_commit) or any("--dry-run" in words for words in commands):
+        return []
+    # Quotes and here-documents hold the message. Only `&&` may follow it.
+    after = re.split(r"""["']|^\w+$""", command.rstrip(), flags=re.M)[-1]
+    return _subjects(command) if is_commit[-1] or re.fullmatch(r"(?:&&|[^;|&\n])*", after) else []
+
+
+def _subjects(command: str) -> list[str]:
+    return [
+        (here or re.sub(r'\\(["`$\\])', r"\1", double) or single).strip()
+        for here, double, single in _SUBJECT.findall(command[:_COMMAND_CHARS])
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fleetmem.aggregator.memory import moved_projects
-from fleetmem.aggregator.publish import project_index
+from fleetmem.aggregator.publish import project_habits, project_index
 from fleetmem.aggregator.publish.kinds import tables
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions.delete import is_forgotten_project
@@ -11,7 +11,7 @@ from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.generated import Note
 from fleetmem.aggregator.vault.project_folders import INDEX
-from fleetmem.core.notes import escape
+from fleetmem.core.notes import escape, project_note
 from fleetmem.core.plurals import counted
 
 _RECENT_SESSIONS = 30
@@ -37,14 +37,25 @@ def first_path(aggregator: Aggregator, project: str) -> str | None:
 def render(aggregator: Aggregator, project: str) -> Iterator[Note]:
     name = aggregator.projects.name_of(project)
     recent = aggregator.archive.listed(
-        "WHERE project = ? ORDER BY updated_at DESC, identity LIMIT ?", project, _RECENT_SESSIONS
+        "WHERE project = ? AND kind != 'subagent' ORDER BY updated_at DESC, identity LIMIT ?",
+        project,
+        _RECENT_SESSIONS,
     )
+    habits = {
+        heading: f"## {heading}\n\n" + "\n".join(lines) if lines else ""
+        for heading, lines in project_habits.sections(aggregator, project).items()
+    }
+    about, *memory = project_index.paragraphs(aggregator, aggregator.projects.assign(project))
     body = tables.document(
         f"# {escape.inline(name)}",
         f"{counted(_count(aggregator.store, project), 'session')}. "
         + aggregator.notes.link(subjects.HISTORY, "Session history"),
         _checkouts(aggregator, project),
-        *project_index.paragraphs(aggregator, aggregator.projects.assign(project)),
+        about,
+        habits[project_note.ROUTINES],
+        habits[project_note.NEW_RULES],
+        *memory,
+        habits[project_note.FILES],
         f"## Recent sessions\n\n{tables.of_sessions(aggregator.notes, recent)}" if recent else "",
     )
     yield Note({"title": name, "project_id": project, "fleetmem_type": "project"}, body)

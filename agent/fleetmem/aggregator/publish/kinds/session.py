@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fleetmem.aggregator.archive.model import Session
+from fleetmem.aggregator.publish import achievements
 from fleetmem.aggregator.publish.kinds.tables import document
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault import subjects
@@ -39,9 +40,9 @@ def render(aggregator: Aggregator, identity: str) -> Iterator[Note]:
         title = escape.inline(session.topic) + (f" (part {part})" if part > 1 else "")
         top = document(
             f"# {title}",
-            _links(aggregator, session, touched if part == 1 else []),
+            _links(aggregator, session),
             _part_links(aggregator.notes, session, part, is_last=following is None),
-            _summary(session) if part == 1 else "",
+            achievements.callout(aggregator, session, touched) if part == 1 else "",
         )
         yield Note(
             _properties(aggregator.projects, session, touched, part),
@@ -65,6 +66,7 @@ def _properties(
     is_first = part == 1
     return {
         "title": session.topic,
+        "outcome": achievements.outcome(session) if is_first else None,
         "agent": session.agent,
         "hosts": list(session.hosts),
         "project_name": session.project and projects.name_of(session.project),
@@ -75,6 +77,7 @@ def _properties(
         "model": session.model if is_first else None,
         "branch": session.branch if is_first else None,
         "cwd": session.cwd if is_first else None,
+        "resume": achievements.resume_command(session) if is_first else None,
         "touched": touched or None,
         "part": None if is_first else part,
         "session_id": session.id,
@@ -85,21 +88,16 @@ def _properties(
     }
 
 
-def _links(aggregator: Aggregator, session: Session, touched: list[str]) -> str:
+def _links(aggregator: Aggregator, session: Session) -> str:
     notes, hosts = aggregator.notes, aggregator.hosts
-
-    def host_links(names: list[str]) -> str:
-        return ", ".join(notes.link(subjects.host(hosts.named(name)), name) for name in names)
-
-    links = [f"Host: {host_links(list(session.hosts))}"]
+    host_links = (notes.link(subjects.host(hosts.named(name)), name) for name in session.hosts)
+    links = [f"Host: {', '.join(host_links)}"]
     if session.project:
         name = aggregator.projects.name_of(session.project)
         links.append(f"Project: {notes.link(subjects.project(session.project), name)}")
     if parent := session.parent and aggregator.archive.get(session.parent):
         link = notes.link(subjects.session(parent.identity), shorten(parent.topic, 70))
         links.append(f"{'Subagent of' if session.kind == 'subagent' else 'Forked from'}: {link}")
-    if ours := [name for name in touched if hosts.find(name)]:
-        links.append(f"Worked on: {host_links(ours)}")
     return " · ".join(links)
 
 
@@ -111,7 +109,3 @@ def _part_links(notes: GeneratedNotes, session: Session, part: int, is_last: boo
         for label, number in neighbours.items()
         if number
     )
-
-
-def _summary(session: Session) -> str:
-    return f"> [!abstract] Summary\n> {escape.inline(session.summary)}" if session.summary else ""

@@ -22,7 +22,7 @@ def of_sessions(notes: GeneratedNotes, sessions: Iterable[Session]) -> str:
         (
             session.date,
             session_link(notes, session),
-            escape.cell(shorten(session.preview or "")),
+            escape.cell(shorten(session.gist)),
             session.steps,
             escape.cell(session.agent),
             escape.cell(", ".join(session.hosts)),
@@ -30,7 +30,7 @@ def of_sessions(notes: GeneratedNotes, sessions: Iterable[Session]) -> str:
         )
         for session in sessions
     ]
-    return table(("Date", "Topic", "Preview", "Steps", "Agent", "Host", "ID"), rows)
+    return table(("Date", "Topic", "Outcome or preview", "Steps", "Agent", "Host", "ID"), rows)
 
 
 def session_link(notes: GeneratedNotes, session: Session) -> str:
