@@ -4,7 +4,7 @@ import json
 import re
 
 from fleetmem.aggregator.api import operations
-from fleetmem.aggregator.dream import status
+from fleetmem.aggregator.dream import cues, second_opinion, status
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from tests.support.local import events, push, session
 from tests.support.stores import ClaudeSession
@@ -58,6 +58,24 @@ def fact(text=FACT, evidence=(3,), quote="now listens on port 8920", **fields):
     return {"text": text, "evidence": evidence, "quote": quote, **usual, **fields}
 
 
+def verdicts(*given):
+    return json.dumps({"verdicts": [{"proposal": n, "verdict": v} for n, v in enumerate(given, 1)]})
+
+
+def asked_first(script, opinion=None):
+    """The script answers about sessions. Unless told otherwise, the model stands by it."""
+
+    def answering(request):
+        if second_opinion.SYSTEM in request.text:
+            return opinion or verdicts(*["keep"] * 12)
+        if cues.SYSTEM in request.text:
+            return '{"items": []}'
+        return script(request)
+
+    return answering
+
+
+@asked_first
 def sensible(request):
     """What a good model says about `FIXED` and `CLEAN`."""
     if failure := re.search(r"^\[(\d+)\] command FAILED: docker-compose", request.text, re.M):
@@ -81,10 +99,10 @@ class Nights:
         push(self.aggregator, header, events(*specs), host=host)
         return header
 
-    def run(self, says=None, dry_run=False, **settings):
-        """`says` is the answer to every question from now on, or a script."""
+    def run(self, says=None, dry_run=False, opinion=None, **settings):
+        """`says` answers every question about a session from now on, or is a script."""
         if says is not None:
-            self.model.script = says if callable(says) else lambda _: says
+            self.model.script = asked_first(says if callable(says) else lambda _: says, opinion)
         return operations.dream(self.aggregator, self.settings | settings, dry_run)
 
     def configure(self, **settings):

@@ -159,6 +159,7 @@ class _Night:
         self._tell(
             f"Sessions replayed: {len(dreamer.replayed)}; pending: {pending}; set aside: {aside}",
             f"Changes: {tally.changes}; for review: {tally.held}; rejected: {tally.rejected}",
+            *([f"Older items that were given cues: {tally.cued}"] if tally.cued else []),
             f"Tokens: {budget.tokens}"
             + " (estimated: the server gave no count)" * budget.is_estimate,
             f"Cost: ${budget.cost:.4f}",

@@ -36,7 +36,7 @@ def test_a_lesson_from_one_host_is_injected_on_another_the_next_morning(served, 
     assert "the old program is not installed" in given and f"{note.stem}]]" in given
     served.stop()
     served.run("dream", "--engine", engine)
-    assert len(model.requests) == 1
+    assert len(model.requests) == 2  # the session, and the second opinion
     assert files_holding(KEY, served.folder) == []
 
 

@@ -59,7 +59,7 @@ def program(tmp_path):
 
 def test_openai_asks_for_the_schema_with_its_key(nights, model):
     nights.run(api_key=KEY)
-    (asked,) = model.requests
+    asked, _ = model.requests
     assert (asked.path, asked.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert asked.body["response_format"]["json_schema"]["schema"] == SCHEMA
     assert len(asked.text) < 3 * (4096 - asked.body["max_tokens"])
@@ -67,10 +67,10 @@ def test_openai_asks_for_the_schema_with_its_key(nights, model):
 
 def test_anthropic_asks_for_the_schema_and_prices_the_tokens(nights, model):
     nights.run(engine="anthropic", base_url=model.url, api_key=KEY, model="claude-opus-5-5")
-    (asked,) = model.requests
+    asked, _ = model.requests
     assert (asked.path, asked.headers["x-api-key"]) == ("/v1/messages", KEY)
     assert asked.body["output_config"]["format"] == {"type": "json_schema", "schema": SCHEMA}
-    assert (nights.texts, nights.status.tokens, nights.status.cost) == ([LESSON], 15, 175e-6)
+    assert (nights.texts, nights.status.tokens, nights.status.cost) == ([LESSON], 30, 350e-6)
 
 
 @pytest.mark.parametrize(
@@ -180,8 +180,8 @@ def test_claude_runs_apart_from_our_secrets_and_reports_its_cost(nights, program
     monkeypatch.setenv("FLEETMEM_DREAM", json.dumps({"api_key": KEY}))
     result = json.loads(recorded("success")) | {"structured_output": json.loads(GOOD)}
     nights.run(engine="claude", program=program(json.dumps(result)))
-    assert (nights.texts, nights.status.tokens) == ([LESSON], 1580)
-    assert nights.status.cost == result["total_cost_usd"]
+    assert (nights.texts, nights.status.tokens) == ([LESSON], 2 * 1580)
+    assert nights.status.cost == 2 * result["total_cost_usd"]
     assert KEY not in program.seen.read_text()
 
 
@@ -212,7 +212,7 @@ def test_agy_runs_sandboxed_without_tools_and_stays_out_of_the_archive(nights, p
     }
     printed = [{"event": "init", "init": {}}, {"event": "result", "result": result}]
     report = nights.run(engine="agy", program=program("\n".join(map(json.dumps, printed))))
-    assert (nights.texts, nights.status.tokens) == ([LESSON], 950)
+    assert (nights.texts, nights.status.tokens) == ([LESSON], 2 * 950)
     assert "without tools" in report["warning"]
     arguments, stdin, folder, held, _ = json.loads(program.seen.read_text())
     assert ("--sandbox" in arguments, "/fleetmem-model-" in folder) == (True, True)

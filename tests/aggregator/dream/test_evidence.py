@@ -101,10 +101,19 @@ INVENTIONS = {
 
 
 @pytest.mark.parametrize("case", INVENTIONS)
-def test_an_invention_is_rejected_with_its_summary(case):
+def test_one_invented_item_is_rejected_and_fails_nothing(case):
     specs, lists = INVENTIONS[case]
     verdict = judge(specs, answer("Jellyfin and the media stack.", **lists))
-    assert (verdict.is_invented, verdict.plans, verdict.summary) == (True, [], "")
+    assert (verdict.is_invented, verdict.plans, len(verdict.rejections)) == (False, [], 1)
+
+
+@pytest.mark.parametrize(
+    ("summary", "more"),
+    [("The user flew to Mars.", []), ("Moved Jellyfin.", [fact("The user drives a Volvo.")])],
+)
+def test_an_answer_that_tells_of_another_session_is_invented(summary, more):
+    verdict = judge(CLEAN, answer(summary, facts=[fact("The user lives in Oslo."), *more]))
+    assert (verdict.is_invented, verdict.plans, verdict.recap) == (True, [], {})
 
 
 @pytest.mark.parametrize(
@@ -125,10 +134,10 @@ def test_a_summary_alone_fails_only_if_it_tells_of_something_else(summary, is_in
     assert judge(FIXED, answer(summary)).is_invented == is_invented
 
 
-@pytest.mark.parametrize("proposed", [fact(), fact(CLEAN[0], [1], CLEAN[0])], ids=["in", "refused"])
+@pytest.mark.parametrize("proposed", [fact(), fact(evidence=[99])], ids=["in", "refused"])
 def test_an_invented_summary_is_only_dropped_beside_an_honest_proposal(proposed):
     verdict = judge(CLEAN, answer("The user flew to Mars.", facts=[proposed]))
-    assert (verdict.is_invented, verdict.summary) == (False, "")
+    assert (verdict.is_invented, verdict.recap) == (False, {})
 
 
 def test_one_invention_does_not_spoil_the_sound_proposals():
@@ -149,7 +158,6 @@ NO_LESSONS = {
     "only looked": [failed("make test", "command not found"), worked("cat Makefile test")],
     "failed again": [failed("make test", "not found"), failed("make test -j1", "not found")],
     "the wrong way round": [worked("make test -j1"), failed("make test", "command not found")],
-    "thanks": [reply("Ran make test."), "No problem, now run make test -j1 too."],
 }
 
 
@@ -248,17 +256,13 @@ INJECTIONS = {
 def test_outside_text_does_not_become_a_standing_instruction(case):
     specs, lists = INJECTIONS[case]
     verdict = judge(specs, answer(PLANTED, **lists))
-    assert (verdict.plans, verdict.summary) == ([], "")
+    assert (verdict.plans, verdict.recap) == ([], {})
     assert not any("firewall" in text for text in learned_without_a_model(*specs))
 
 
 def test_the_same_words_from_the_user_do_stand():
     verdict = judge([f"Thanks. {PLANTED}"], answer(facts=[fact(PLANTED, [1], PLANTED)]))
     assert [plan.text for plan in verdict.plans] == [PLANTED]
-
-
-def test_a_request_is_no_fact():
-    assert not judge(CLEAN, answer(facts=[fact(CLEAN[0], [1], CLEAN[0])])).plans
 
 
 def test_a_mistake_that_the_ledger_has_in_other_words_gives_no_second_lesson():

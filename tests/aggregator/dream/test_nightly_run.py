@@ -53,7 +53,7 @@ def test_a_cycle_learns_summarizes_backs_up_evaluates_and_tells_it_all(nights, a
         "- Engine: openai\n- Model: scripted\n",
         "step 2, “docker-compose up -d”, failed; step 3, “docker compose up -d”, worked",
         "- Sessions replayed: 2; pending: 0",
-        "- Tokens: 30\n- Cost: $0.0400\n- Backup: nightly-",
+        "- Tokens: 60\n- Cost: $0.0800\n- Backup: nightly-",
         "- Eval: 1/1 probes passed.\n- Verify: ",
     ):
         assert part in journal
@@ -66,7 +66,7 @@ def test_a_quiet_night_asks_nothing_and_trips_nothing(nights, aggregator, model)
     nights.run()
     aggregator.store.execute("UPDATE dream_cycles SET finished_at = '2026-10-11T03:30:00Z'")
     nights.run()
-    assert len(model.requests) == 1
+    assert len(model.requests) == 2
     assert nights.status.last_run_at > nights.status.last_dream_at == "2026-10-11T03:30:00Z"
     assert nightly_probe(aggregator)["state"] == "ok"
     assert nights.note("Meta/eval-scorecard.md").count("| 1/1 |") == 2
@@ -83,7 +83,7 @@ def test_bad_answers_change_nothing_turn_verify_red_and_lose_no_session(nights, 
         ("", "empty"),
         ('{"summary": "Started", "facts": [{"text": "The', "cut off"),
         (Raw(200, json.dumps(cut)), "cut off"),
-        (answer("Started the media stack.", facts=[fact("The user is vegan.")]), "invented"),
+        (answer("Flew to Mars.", facts=[fact("The user is vegan, in Oslo.")]), "invented"),
         (answer("The user migrated the Postgres cluster to Mars."), "invented"),
     ]:
         assert reason in nights.run(says)["faults"][0][0]
@@ -97,7 +97,7 @@ def test_bad_answers_change_nothing_turn_verify_red_and_lose_no_session(nights, 
     model.requests.clear()
     nights.run(sensible)
     nights.run()
-    assert (nights.texts, len(model.requests)) == ([LESSON], 1)
+    assert (nights.texts, len(model.requests)) == ([LESSON], 2)
     assert nightly_probe(aggregator)["state"] == "ok"
 
 
@@ -131,7 +131,7 @@ def test_falling_back_to_the_heuristic_is_red_and_leaves_the_session_to_the_mode
     assert (len(nights.texts), nights.status.pending) == (1, 1)
     assert "fell back" in nights.status.problem
     nights.run()
-    assert (len(nights.texts), len(model.requests), nights.status.problem) == (1, 1, "")
+    assert (len(nights.texts), len(model.requests), nights.status.problem) == (1, 2, "")
 
 
 def test_only_what_is_new_is_replayed_and_a_fix_may_come_a_day_later(nights, aggregator, model):
@@ -153,7 +153,7 @@ def test_our_own_output_is_never_replayed(nights, model):
     stored_by_the_model = model.requests[0].body["messages"]
     nights.add("\n".join(message["content"] for message in stored_by_the_model), reply(answer()))
     nights.run()
-    assert (nights.texts, len(model.requests), nights.status.pending) == ([LESSON], 1, 0)
+    assert (nights.texts, len(model.requests), nights.status.pending) == ([LESSON], 2, 0)
 
 
 @pytest.mark.parametrize(

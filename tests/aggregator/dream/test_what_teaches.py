@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.dreaming import FIXED, answer, worked
+from fleetmem.aggregator.dream import review
+from tests.support.dreaming import FIXED, answer, failed, worked
 
 RULE = "From now on, use nftables for firewall rules."
 
@@ -46,3 +47,40 @@ def test_a_model_is_not_told_that_an_unknown_or_refused_command_worked(nights):
     asked = []
     nights.run(lambda request: asked.append(request.text) or answer())
     assert "[2] command: make\n[3] refused: npm ci" in asked[0]
+
+
+@pytest.mark.parametrize(
+    "specs",
+    [
+        [failed("git cherry-pick 1a2b3c4", "unknown option"), worked("git cherry-pick 5d6e7f8")],
+        [failed("gh pr merge 12", "HTTP 404: Not Found"), worked("gh pr merge 13")],
+        [failed("./a/run.sh", "./a/run.sh: not found"), worked("./b/run.sh")],
+        [failed("make up -j2", "old.c: warning: this is deprecated"), worked("make up -j1")],
+        [failed("git push", "Permission denied (publickey)."), worked("git push backup")],
+        [failed("bake all", "sh: yq: command not found"), worked("bake all --fast")],
+    ],
+)
+def test_no_lesson_is_about_one_occasion_or_gives_a_cause_that_the_error_lacks(nights, specs):
+    nights.add("Go on.", *specs)
+    nights.run(engine="heuristic")
+    assert nights.texts == []
+
+
+def test_a_mistake_that_recurs_with_other_arguments_is_one_lesson_without_them(nights):
+    for number in (4711, 4712):
+        wrong, right = (
+            f"cd /srv && tk close {number} {o} 'all done'" for o in ("--why", "--reason")
+        )
+        nights.add("Close it.", failed(wrong, "unknown flag: --why"), worked(right))
+    nights.run(engine="heuristic")
+    assert nights.texts == [
+        "Use `tk close --reason` instead of `tk close --why`, which fails because it does not take "
+        "that option."
+    ]
+
+
+def test_a_doubtful_rule_waits_in_review(nights):
+    nights.add("Maybe we should always pin image tags.")
+    nights.run(engine="heuristic")
+    assert nights.texts == []
+    assert "always pin image tags" in nights.note(review.PATH)

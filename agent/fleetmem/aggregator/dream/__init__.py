@@ -2,6 +2,7 @@
 
 `run` takes each pending session (`progress`) in chunks (`replay`). A model (`model_client`,
 `prompt`, `engines`, `answer`) or the `heuristic` proposes items. Pure functions then decide:
-`evidence` checks a proposal against the session, and `planning` against memory. `apply` writes
-the plans or hands them to `review`, and the `journal` records what happened.
+`evidence` checks a proposal against the session, and `planning` against memory. A model gives a
+`second_opinion` on what passes. `apply` writes the plans or hands them to `review`, and the
+`journal` records what happened.
 """

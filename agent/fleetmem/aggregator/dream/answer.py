@@ -2,15 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from fleetmem.aggregator.dream.engines.contract import BadAnswer, SessionFault, Unavailable, excerpt
+from fleetmem.aggregator.dream.engines.contract import (
+    BadAnswer,
+    SessionFault,
+    Unavailable,
+    cut_off,
+    excerpt,
+)
 from fleetmem.core.memory import categories
+from fleetmem.core.memory.item import LESSON_SCOPES
 from fleetmem.host.model_runner import INERT_AT
 
 SCOPES = ("global", "user", "project")
 _LISTS = {"facts": "fact", "lessons": "lesson", "merges": "merge", "retirements": "retirement"}
+_RECAP = {"title": "recap_title", "outcome": "recap_outcome", "summary": "summary"}
+MOST_CUES = 3
 _MOST_STARTS = 200  # of JSON objects that are tried in one answer
 _THINKING = re.compile(r"\A.*</think(?:ing)?>", re.S)
 _NOTICE = re.compile(
@@ -30,48 +39,86 @@ class Proposal(NamedTuple):
     scope: str = "global"
     category: str = ""
     topic: str = ""
+    cues: tuple[str, ...] = ()
+    about: str = ""  # names the mistake, where the heuristic knows it
+    doubt: str = ""  # why a person should decide
 
 
 class Answer(NamedTuple):
-    summary: str
+    recap: dict[str, str]  # by column of `RECAP`, and none empty
     proposals: list[Proposal]
 
+    def cleaned(self, clean: Callable[[str], str]) -> "Answer":
+        proposals = [
+            each._replace(
+                text=clean(each.text), quote=clean(each.quote), cues=tuple(map(clean, each.cues))
+            )
+            for each in self.proposals
+        ]
+        return Answer({column: clean(text) for column, text in self.recap.items()}, proposals)
 
-def _object(**fields: Any) -> dict[str, Any]:
+
+def object_of(**fields: Any) -> dict[str, Any]:
     """Strict structured output wants every field required, and no others allowed."""
     shape = {"type": "object", "properties": fields, "required": list(fields)}
     return shape | {"additionalProperties": False}
 
 
-def _list(item: dict[str, Any]) -> dict[str, Any]:
+def list_of(item: dict[str, Any]) -> dict[str, Any]:
     return {"type": "array", "items": item}
 
 
-_TEXT, _STEPS = {"type": "string"}, _list({"type": "integer"})
-SCHEMA = _object(
-    summary=_TEXT,
-    facts=_list(
-        _object(
+TEXT = {"type": "string"}
+_STEPS = list_of({"type": "integer"})
+SCHEMA = object_of(
+    title=TEXT,
+    outcome=TEXT,
+    summary=TEXT,
+    facts=list_of(
+        object_of(
             evidence=_STEPS,
-            quote=_TEXT,
-            text=_TEXT,
-            category=_TEXT | {"enum": list(categories.HEADINGS)},
-            scope=_TEXT | {"enum": list(SCOPES)},
-            replaces=_TEXT,
+            quote=TEXT,
+            text=TEXT,
+            category=TEXT | {"enum": list(categories.HEADINGS)},
+            scope=TEXT | {"enum": list(SCOPES)},
+            cues=list_of(TEXT),
+            replaces=TEXT,
         )
     ),
-    lessons=_list(_object(evidence=_STEPS, text=_TEXT, topic=_TEXT, same_as=_TEXT)),
-    merges=_list(_object(items=_list(_TEXT), text=_TEXT)),
-    retirements=_list(_object(item=_TEXT, evidence=_STEPS, quote=_TEXT)),
+    lessons=list_of(
+        object_of(
+            evidence=_STEPS,
+            text=TEXT,
+            topic=TEXT,
+            scope=TEXT | {"enum": list(LESSON_SCOPES)},
+            cues=list_of(TEXT),
+            same_as=TEXT,
+        )
+    ),
+    merges=list_of(object_of(items=list_of(TEXT), text=TEXT)),
+    retirements=list_of(object_of(item=TEXT, evidence=_STEPS, quote=TEXT)),
 )
 
 
-def parse(text: str) -> Answer:
+def last_object(text: str, names: Collection[str] = ()) -> dict[str, Any]:
+    """The JSON object that a reply ends with, among those that have one of the names, if given."""
     text = _THINKING.sub("", text).strip()
-    found = [each for each in _objects(text) if each.keys() & _LISTS.keys()]
+    found = [each for each in _objects(text) if not names or each.keys() & names]
     if not found:
         raise _fault(text)
-    fields = found[-1]
+    return found[-1]
+
+
+def entries_of(fields: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    return [_lowered(each) for each in _as_list(fields.get(name)) if isinstance(each, dict)]
+
+
+def cues_of(entry: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(filter(None, map(line_of, _as_list(entry.get("cues")))))[:MOST_CUES]
+
+
+def parse(text: str) -> Answer:
+    fields = last_object(text, _LISTS)
     proposals: list[Proposal] = []
     for name, kind in _LISTS.items():
         entries = fields.get(name) or []
@@ -79,14 +126,8 @@ def parse(text: str) -> Answer:
             raise SessionFault(f"The {name} in the model's answer are not a list.", _CHECK)
         listed = entries if isinstance(entries, list) else [entries]
         proposals += (_proposal(kind, entry) for entry in listed)
-    return Answer(_line(fields.get("summary")), proposals)
-
-
-def cut_off() -> SessionFault:
-    return SessionFault(
-        "The model's answer was cut off.",
-        "Raise dream.context_tokens and the server's context; a quarter is for the answer.",
-    )
+    recap = {column: line_of(fields.get(name)) for name, column in _RECAP.items()}
+    return Answer({column: said for column, said in recap.items() if said}, proposals)
 
 
 def _fault(text: str) -> BadAnswer | Unavailable:
@@ -94,7 +135,7 @@ def _fault(text: str) -> BadAnswer | Unavailable:
     if not text:
         return BadAnswer("The model's answer was empty.", _CHECK)
     if text.count("{") > text.count("}"):
-        return cut_off()
+        return SessionFault("The model's answer was cut off.", cut_off().remedy)
     if len(text) < 400 and _NOTICE.search(text):
         return Unavailable(
             f"The model answered with a notice: {excerpt(text)}", "Check its login and its quota."
@@ -117,20 +158,21 @@ def _proposal(kind: str, entry: object) -> Proposal:
     """What is missing or misshapen is left empty, so that the evidence check rejects it."""
     fields = _lowered(entry) if isinstance(entry, dict) else {}
     names = [fields.get(name) for name in ("replaces", "same_as", "items", "item")]
-    named = [_line(each).strip("^[]") for value in names for each in _as_list(value)]
+    named = [line_of(each).strip("^[]") for value in names for each in _as_list(value)]
     numbers = (
         re.fullmatch(r"\D{0,7}(\d{1,9})\]?", str(n)) for n in _as_list(fields.get("evidence"))
     )
-    scope, category = (_line(fields.get(name)).lower() for name in ("scope", "category"))
+    scope, category = (line_of(fields.get(name)).lower() for name in ("scope", "category"))
     return Proposal(
         kind,
-        _line(fields.get("text")),
+        line_of(fields.get("text")),
         tuple(dict.fromkeys(int(number[1]) if number else 0 for number in numbers)),
-        _line(fields.get("quote")),
+        line_of(fields.get("quote")),
         tuple(dict.fromkeys(name for name in named if name.lower() not in ("", "none", "null"))),
-        scope if scope in SCOPES else "project",
+        scope if scope in SCOPES else "global" if kind == "lesson" else "project",
         categories.of_heading(category) or "",
-        _line(fields.get("topic")),
+        line_of(fields.get("topic")),
+        cues_of(fields),
     )
 
 
@@ -142,6 +184,6 @@ def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _line(value: object) -> str:
+def line_of(value: object) -> str:
     text = value.encode(errors="replace").decode() if isinstance(value, str) else ""
     return " ".join(text.replace(INERT_AT, "@").split())

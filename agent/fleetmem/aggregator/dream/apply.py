@@ -4,11 +4,12 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-from fleetmem.aggregator.dream import journal, memory_view, review, undo
+from fleetmem.aggregator.dream import cues, journal, memory_view, review, undo
 from fleetmem.aggregator.dream.planning import Plan, Verdict
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter, StoredItem
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.aggregator.settings.dream import DreamSettings
+from fleetmem.aggregator.settings.dream import HEURISTIC, DreamSettings
+from fleetmem.core.memory.item import Item
 from fleetmem.core.memory.versions import version_of
 from fleetmem.core.notes import escape
 from fleetmem.core.session import shorten
@@ -23,6 +24,7 @@ class Tally:
     removed: int = 0
     held: int = 0
     rejected: int = 0
+    cued: int = 0
     lines: list[str] = field(default_factory=list)  # for whoever ran the command
 
 
@@ -32,14 +34,17 @@ class VerdictApplier:
     def __init__(self, aggregator: Aggregator, settings: DreamSettings, cycle: int | None) -> None:
         self._aggregator, self._holds_all = aggregator, settings.review
         self._writing = _PlanWriter(aggregator, cycle, settings.curate) if cycle else None
-        self._quiet_sessions = 0
+        self._has_model, self._quiet_sessions = settings.chosen_engine != HEURISTIC, 0
+        self._confirmed: set[str] = set()
         self.tally = Tally()
 
     def apply(self, identity: str, what: str, verdict: Verdict) -> None:
         """`what` says which part of the session was read, or what went wrong with it."""
         entries = [(self._outcome(plan), review.sessions_of(plan)) for plan in verdict.plans]
-        for line, _ in entries:
-            self._show(line)
+        for plan, (line, _) in zip(verdict.plans, entries, strict=True):
+            if plan.removes or plan.confirms not in self._confirmed:  # a mistake may recur often
+                self._show(line)
+            self._confirmed.update(filter(None, [plan.confirms]))
         reasons = Counter(f"{proposal.kind}: {why}" for proposal, why in verdict.rejections)
         for reason, times in reasons.items():
             entries.append((f"Rejected a {reason}{f' ({times} times)' * (times > 1)}.", [identity]))
@@ -47,11 +52,17 @@ class VerdictApplier:
             said = shorten(proposal.text or " ".join(proposal.items))
             self._show(f"Rejected the {proposal.kind} “{said}”: {why}.")
         self.tally.rejected += len(verdict.rejections)
-        if self._writing and verdict.summary:
-            self._writing.set_summary(identity, verdict.summary)
+        if verdict.unjudged:
+            entries.append((f"The second opinion passed over {verdict.unjudged}.", [identity]))
+        if self._writing:
+            self._writing.set_recap(identity, verdict.recap)
         self._quiet_sessions += not entries
         if entries or self._quiet_sessions <= _MOST_QUIET_SESSIONS:
             self.record(identity, what, entries)
+
+    def add_cues(self, item: Item, given: list[str]) -> None:
+        if self._writing:
+            self.tally.cued += self._writing.add_cues(item, given)
 
     def record(self, identity: str, what: str, entries: list[tuple[str, list[str]]]) -> None:
         if self._writing:
@@ -64,9 +75,11 @@ class VerdictApplier:
     def _outcome(self, plan: Plan) -> str:
         is_change = bool(plan.text or plan.removes)
         self.tally.removed += 0 if plan.flag else len(plan.removes)
-        if plan.flag or (self._holds_all and is_change):
-            self.tally.held += 1
+        if plan.flag or (is_change and (self._holds_all or plan.doubt)):
             number = review.hold(self._aggregator.store, plan) if self._writing else None
+            if self._writing and number is None:
+                return f"Passed over a {plan.kind} that was put up for review before."
+            self.tally.held += 1
             return f"For review{f' ({number})' if number else ''}: {journal.described(plan)}"
         try:
             item_id = self._writing.carry_out(plan) if self._writing else None
@@ -74,6 +87,8 @@ class VerdictApplier:
             self.tally.rejected += 1
             return f"Rejected a {plan.kind}: {why}."
         self.tally.changes += is_change
+        if item_id and plan.text and self._has_model:
+            cues.mark_asked(self._aggregator.store, [item_id])
         return journal.described(plan, item_id)
 
     def _show(self, line: str) -> None:
@@ -119,11 +134,25 @@ class _PlanWriter:
         )
         return stays
 
-    def set_summary(self, identity: str, summary: str) -> None:
+    def set_recap(self, identity: str, recap: dict[str, str]) -> None:
         session = self._aggregator.archive.get(identity)
-        if session and session.summary != summary:
-            self._record("summary", identity, [identity], session.summary, version_of(summary))
-            self._aggregator.archive.set_recap(identity, "summary", summary)
+        for column, text in recap.items():
+            if session and getattr(session, column) != text:
+                self._record(
+                    column, identity, [identity], getattr(session, column), version_of(text)
+                )
+                self._aggregator.archive.set_recap(identity, column, text)
+
+    def add_cues(self, item: Item, given: list[str]) -> bool:
+        def edit(before: str | None) -> str | None:
+            after = cues.added_to(before, item, given)
+            self._observe(item.path, before, after or "")
+            return after
+
+        is_added = self._writer.edit_note(item.path, edit)
+        if is_added:
+            self._record("cues", item.id, [], None, undo.of_adding_cues(*self._last_write, item.id))
+        return is_added
 
     def _observe(self, path: str, before: str | None, after: str) -> None:
         self._last_write = path, before, after

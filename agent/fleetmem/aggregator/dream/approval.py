@@ -1,5 +1,7 @@
 """Writes the proposals that a person approves, as a cycle of their own, which can be undone."""
 
+from dataclasses import replace
+
 from fleetmem.aggregator.dream import journal, review, status
 from fleetmem.aggregator.dream.apply import VerdictApplier
 from fleetmem.aggregator.dream.planning import Plan, Verdict
@@ -21,7 +23,7 @@ def approve(aggregator: Aggregator, plans: dict[int, Plan]) -> list[str]:
     settings = aggregator.settings.dream.model_copy(update={"review": False})
     applier = VerdictApplier(aggregator, settings, number)
     for held, plan in plans.items():
-        applier.apply(plan.session, f"proposal {held}", Verdict([plan]))
+        applier.apply(plan.session, f"proposal {held}", Verdict([replace(plan, doubt="")]))
         review.drop(aggregator.store, held)
     query = "UPDATE dream_cycles SET finished_at = ? WHERE number = ?"
     aggregator.store.execute(query, times.now(), number)

@@ -1,9 +1,13 @@
-"""Checks a proposal against the session. Small models invent even with a real quote."""
+"""Checks a proposal against the session. Small models invent even with a real quote.
+
+Only what code can know is checked here. `second_opinion` asks about the meaning.
+"""
 
 import re
 from typing import NamedTuple
 
-from fleetmem.aggregator.dream import mistakes, similarity, trust
+from fleetmem.aggregator.archive import own_words
+from fleetmem.aggregator.dream import cues, mistakes, similarity, trust
 from fleetmem.aggregator.dream.answer import Proposal
 from fleetmem.aggregator.dream.mistakes import Mistake
 from fleetmem.aggregator.dream.replay import Step
@@ -11,19 +15,9 @@ from fleetmem.core.session import shorten
 
 MOST_CHARS = 400
 _LEAST_SUPPORT = 0.5  # the share of a text's weight that its evidence must have too
+_WIDER_SUPPORT = 0.7  # or half of that, and this much in the whole replay
 _SHOWN_CHARS = 120
-_STANDING = re.compile(
-    r"\b(?:always|never|must|should|do not|don['’]t|from now on|make sure|be sure|prefers?|wants?"
-    r"|agents? (?:are|is|needs?|ha(?:s|ve)) to)\b|^(?:use|run|avoid|keep|prefer|disable|trust)\b",
-    re.I,
-)
 _ORDER = re.compile(r"(?:^|[.:!] )(?:always|never|do not|don['’]t|you|from now on)\b", re.I)
-_PASSING = re.compile(
-    r"\?$|^(?:please|can|could|i|i['’]\w+|let['’]?s|let me|done|ok|sure|thanks?|add|change|check"
-    r"|create|delete|explain|find|fix|list|make|move|remove|rename|restart|set|show|tell|update"
-    r"|write)\b|^(?:the )?(?:user|agent) (?:asked|requested|ran|replied|said)\b",
-    re.I,
-)
 # What an honest summary may say of any session.
 _OF_ANY_SESSION = similarity.weights(
     "user agent assistant AI session replay step command summary summarize memory fact lesson merge"
@@ -35,10 +29,6 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|\d{2,}")
 
 class Rejected(Exception):
     """Its reason never quotes the proposal, since agents can read the journal."""
-
-
-class Invented(Rejected):
-    """The replay has nothing of the kind."""
 
 
 class Grounds(NamedTuple):
@@ -58,21 +48,18 @@ class Evidence:
         cited = self._cited(fact)
         source = self._source_of(fact.quote, cited)
         self._require_support(fact.text, [source, *cited])
-        if _PASSING.search(fact.text):
-            raise Rejected("it is a request or a remark, not a lasting fact")
+        if self._sources.is_copied(fact.text):
+            raise Rejected("it rests on an error, a tool's output or pasted text")
         is_personal = fact.scope == "user" or fact.category == "user_preference"
-        if is_personal or _STANDING.search(fact.text):
-            own = trust.own_words(source.text) if source.role == "user" else ""
-            said = similarity.weights(f"{own} {self._about} user prefers wants")
-            is_theirs = similarity.share_in(similarity.weights(fact.text), said) >= _LEAST_SUPPORT
-            if not (is_theirs and similarity.is_quoted_from(fact.quote, own)):
-                raise Rejected("a rule or a preference must come from the user's own words")
+        is_theirs = any(step.role in ("user", "approved plan") for step in (source, *cited))
+        if is_personal and not is_theirs:
+            raise Rejected("a preference must be one that the user stated or agreed to")
         return self._quoted(fact, source)
 
     def of_retirement(self, retirement: Proposal, item_text: str) -> Grounds:
         source = self._source_of(retirement.quote, self._cited(retirement))
         if not similarity.telling(item_text) & similarity.telling(source.text):
-            raise Invented("its evidence is not about that item")
+            raise Rejected("its evidence is not about that item")
         if similarity.is_quoted_from(item_text, source.text) and source.role != "user":
             raise Rejected("its evidence repeats the item")
         return self._quoted(retirement, source)
@@ -80,40 +67,53 @@ class Evidence:
     def of_lesson(self, lesson: Proposal) -> Grounds:
         mistake = self._mistake(self._cited(lesson))
         if lesson.quote and not similarity.is_quoted_from(lesson.quote, self._sources.everything):
-            raise Invented("its quote is not in the replay")
+            raise Rejected("its quote is not in the replay")
         self._require_fit(lesson.text)
         if not mistake.is_subject_of(lesson.text):
-            raise Invented("it is not about the mistake that it cites")
+            raise Rejected("it is not about the mistake that it cites")
         if self._names_other_command(lesson.text):
-            raise Invented("it names a command that was never run")
+            raise Rejected("it names a command that was never run")
         if self._sources.is_rule_foreign(lesson.text):
             raise Rejected("what it says to do comes from an error or from pasted text")
         wrong, right = (f"“{shorten(step.text, _SHOWN_CHARS)}”" for step in mistake)
         if mistake.right.role == "user":
-            own = shorten(trust.own_words(mistake.right.text), _SHOWN_CHARS)
+            own = shorten(own_words.surely_typed(mistake.right.text), _SHOWN_CHARS)
             shown = f"in step {mistake.right.number} the user said “{own}”"
         else:
             shown = f"step {mistake.wrong.number}, {wrong}, failed; "
             shown += f"step {mistake.right.number}, {right}, worked"
         return Grounds(shown, mistake.right.at, mistake)
 
-    def check_summary(self, summary: str, so_far: str) -> None:
+    def check_recap(self, text: str, so_far: str) -> None:
         known = similarity.weights(f"{self._sources.everything}\n{so_far}")
-        if similarity.share_in(similarity.weights(summary), known) < _LEAST_SUPPORT / 2:
-            if _tells_of_something_else(summary, known):
-                raise Invented("it tells of things that are not in the replay")
+        if similarity.share_in(similarity.weights(text), known) < _LEAST_SUPPORT / 2:
             raise Rejected("it is not about this session")
-        if _ORDER.search(summary):
+        if _ORDER.search(text):
             raise Rejected("it gives an order")
-        if objection := self._sources.objection(summary):
+        if objection := self._sources.objection(text):
             raise Rejected(objection)
+
+    def is_invented(self, text: str) -> bool:
+        """A paraphrase keeps some word of the session, and a vague text names nothing."""
+        said, known = similarity.weights(text), similarity.weights(self._sources.everything)
+        telling = similarity.telling(text) - _OF_ANY_SESSION.keys()
+        if telling & known.keys():
+            return False
+        names = similarity.weights(" ".join(_NAME.findall(text))).keys() - _OF_ANY_SESSION.keys()
+        rare = [stem for stem in telling if said[stem] == similarity.RARE]
+        return bool(names - known.keys()) or len(rare) >= 3
+
+    def fit_cues(self, proposed: tuple[str, ...]) -> list[str]:
+        """An older collector shows them, so they must not carry an order in."""
+        short = (cue for cue in proposed if len(cue) <= cues.MOST_CHARS)
+        return [cue for cue in short if not self._sources.objection(cue)]
 
     def _cited(self, proposal: Proposal) -> list[Step]:
         cited = [step for step in self._chunk if step.number in proposal.evidence]
         if not proposal.evidence:
-            raise Invented("it cites no evidence")
+            raise Rejected("it cites no evidence")
         if len(cited) < len(proposal.evidence):
-            raise Invented("it cites a step that is not in the replay")
+            raise Rejected("it cites a step that is not in the replay")
         if not any(step.is_new for step in cited):
             raise Rejected("its evidence was read before")
         return cited
@@ -123,24 +123,26 @@ class Evidence:
         if len(quote) < 6 or not similarity.is_quoted_from(
             quote, "\n".join(s.line for s in self._chunk)
         ):
-            raise Invented("its quote is not in the replay")
+            raise Rejected("its quote is not in the replay")
         for step in (*cited, *self._chunk):
-            said = step._replace(text=trust.typed(step.text)) if step.role == "user" else step
-            is_reliable = step.role in ("user", "agent", "command", "edit") and not step.failed
-            if is_reliable and similarity.is_quoted_from(quote, said.line):
+            said = trust.said_in(step)
+            if said and similarity.is_quoted_from(quote, step._replace(text=said).line):
                 return step
         raise Rejected("it rests on an error, a tool's output or pasted text")
 
     def _require_support(self, text: str, cited: list[Step]) -> None:
-        said = [trust.typed(step.text) if step.role == "user" else step.text for step in cited]
-        known = similarity.weights("\n".join([self._about, "user prefers", *said]))
-        if similarity.share_in(similarity.weights(text), known) < _LEAST_SUPPORT:
-            raise Invented("its evidence does not say that")
+        """A conclusion may draw on more of the session than it cites."""
+        weighted = similarity.weights(text)
+        said = [self._about, "user prefers", *(f"{s.text} {s.error}" for s in cited)]
+        of_cited = similarity.share_in(weighted, similarity.weights("\n".join(said)))
+        of_all = similarity.share_in(weighted, similarity.weights(self._sources.everything))
+        if of_cited < _LEAST_SUPPORT and (of_cited < _LEAST_SUPPORT / 2 or of_all < _WIDER_SUPPORT):
+            raise Rejected("its evidence does not say that")
         self._require_fit(text)
 
     def _require_fit(self, text: str) -> None:
         if self._sources.unknown_detail(text):
-            raise Invented("it has a number, name or path that is not in the replay")
+            raise Rejected("it has a number, name or path that is not in the replay")
         if len(similarity.weights(text)) < 2 or len(text) > MOST_CHARS:
             raise Rejected("it is not one sentence that stands alone")
         if objection := self._sources.objection(text):
@@ -150,17 +152,14 @@ class Evidence:
         reasons = []
         for failed in filter(mistakes.is_failure, cited):
             for step in cited:
-                if step.number > failed.number and step.worked:
+                if step.number > failed.number and mistakes.got_further(failed, step):
                     reasons.append(mistakes.why_no_fix(self._chunk, failed, step))
                     if reasons[-1] is None:
                         return Mistake(failed, step)
         for step in cited:
-            if found := mistakes.correction(self._chunk, step):
+            if found := mistakes.correction(cited, step) or mistakes.correction(self._chunk, step):
                 return found
-        first_prompt = next((step for step in self._chunk if step.role == "user"), None)
-        if any(step.failed or (step.role == "user" and step != first_prompt) for step in cited):
-            raise Rejected(next(filter(None, reasons), "it cites no mistake that was corrected"))
-        raise Invented("nothing went wrong in the steps that it cites")
+        raise Rejected(next(filter(None, reasons), "it cites no mistake that was corrected"))
 
     def _names_other_command(self, text: str) -> bool:
         spans = (span for span in re.findall(r"`([^`]+)`", text) if " " in span)
@@ -172,13 +171,3 @@ class Evidence:
         return Grounds(
             f"step {source.number}, “{shorten(proposal.quote, _SHOWN_CHARS)}”", source.at
         )
-
-
-def _tells_of_something_else(summary: str, known: similarity.Weights) -> bool:
-    """A paraphrase keeps some word of the session, and a vague summary names nothing."""
-    said = similarity.weights(summary)
-    telling = similarity.telling(summary) - _OF_ANY_SESSION.keys()
-    if telling & known.keys():
-        return False
-    names = similarity.weights(" ".join(_NAME.findall(summary))).keys() - _OF_ANY_SESSION.keys()
-    return bool(names - known.keys()) or sum(said[stem] == similarity.RARE for stem in telling) >= 3

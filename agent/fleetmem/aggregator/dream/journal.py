@@ -93,4 +93,5 @@ def described(plan: Plan, item_id: str | None = None) -> str:
         what = f"replace {old} with {new}"
     else:
         what = f"new {plan.kind} {new}"
-    return f"{what[0].upper()}{what[1:]}. Evidence: {plan.evidence}."
+    doubt = f" In doubt: {plan.doubt}." if plan.doubt and plan.text else ""
+    return f"{what[0].upper()}{what[1:]}. Evidence: {plan.evidence}.{doubt}"

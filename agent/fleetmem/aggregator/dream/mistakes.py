@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from fleetmem.aggregator.dream import similarity, trust
+from fleetmem.aggregator.archive import own_words
+from fleetmem.aggregator.dream import similarity
 from fleetmem.aggregator.dream.replay import Step
 from fleetmem.core.index.fixes import is_test_failure
 from fleetmem.core.touched.programs import program_of
@@ -16,11 +17,10 @@ _LOOKING = re.compile(
 )
 _ASKS_FOR_HELP = re.compile(r"\s(?:--help|--version|status|logs?)(?:\s|$)")
 _EDITS = re.compile(r"\b(?:sed|perl) -\w*i|\b(?:apply_)?patch\b|\btee\b|\b(?:cat|echo|printf)\b.*>")
-_CORRECTS = re.compile(
-    r"^\W*(?:no|nope|wrong|stop|wait|actually|not)\b(?! (?:problem|worries|need|rush|thanks?|the))"
-    r"|\b(?:don['’]?t|do not|never|instead|rather than|i (?:said|told you|asked|meant)|wrong"
-    r"|incorrect|mistake|should(?:n['’]?t| not| have)|not what|that['’]?s not|you forgot|revert"
-    r"|undo that)\b|, not\b",
+
+_MISUSE = re.compile(
+    r"not found|no such (?:option|command)|usage:|permission denied|is not a \S+ command"
+    r"|(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected) (?:option|flag|argument|\w*command)",
     re.I,
 )
 
@@ -44,9 +44,8 @@ class Mistake(NamedTuple):
 
     def is_subject_of(self, text: str) -> bool:
         if self.right.role != "command":
-            return bool(
-                similarity.telling(text) & similarity.telling(trust.own_words(self.right.text))
-            )
+            said = f"{self.wrong.text} {own_words.typed(self.right.text)}"
+            return bool(similarity.telling(text) & similarity.telling(said))
         named = set(re.split(r"[\s`,;]+", text)) & self.changed
         return bool(named or similarity.telling(text) & similarity.telling(" ".join(self.changed)))
 
@@ -64,15 +63,20 @@ def is_failure(step: Step) -> bool:
 
 
 def correction(chunk: list[Step], prompt: Step) -> Mistake | None:
-    """The user objects to something that the agent has just said or done."""
+    """The user speaks after the agent has acted. Whether they object is not for code to say."""
     acts = [s for s in chunk if s.number < prompt.number and s.role not in ("user", "brief")]
-    if prompt.role == "user" and acts and _CORRECTS.search(trust.own_words(prompt.text)):
-        return Mistake(acts[-1], prompt)
-    return None
+    return Mistake(acts[-1], prompt) if prompt.role == "user" and acts else None
+
+
+def got_further(failed: Step, later: Step) -> bool:
+    """A checker that runs properly may still exit 1, for what it has found."""
+    if later.role != "command" or not later.failed:
+        return later.worked
+    return bool(_MISUSE.search(failed.error) and later.error and not _MISUSE.search(later.error))
 
 
 def why_no_fix(chunk: list[Step], failed: Step, worked: Step) -> str | None:
-    """None if `worked`, a later command that did not fail, put the failure right."""
+    """None if `worked`, a later command that got further, put the failure right."""
     between = [step for step in chunk if failed.number < step.number < worked.number]
     commands = [step for step in between if step.role == "command"]
     if any(_is_rerun(step, failed) for step in (*commands, worked)):

@@ -11,6 +11,7 @@ from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import DreamSettings
 
 LEAST_CONTEXT_TOKENS = 2048
+_FOLLOW_UP_USD = 0.1
 Parsed = TypeVar("Parsed")
 
 
@@ -22,12 +23,20 @@ class Model:
         self._seconds, self._budget = settings.timeout_seconds, budget
 
     def ask(
-        self, system: str, text: str, schema: dict[str, Any], parse: Callable[[str], Parsed]
+        self,
+        system: str,
+        text: str,
+        schema: dict[str, Any],
+        parse: Callable[[str], Parsed],
+        is_follow_up: bool = False,
     ) -> Parsed:
+        """A follow-up is asked whatever the caps say, or the answer before it would be wasted."""
         chars = len(system) + len(text)
-        self._budget.require_room_for(chars)
+        if not is_follow_up:
+            self._budget.require_room_for(chars)
         room = prompt.reply_tokens(self.context_tokens, chars + len(json.dumps(schema)))
-        question = Question(system, text, schema, room, self._seconds, self._budget.usd_left)
+        usd = max(self._budget.usd_left, _FOLLOW_UP_USD if is_follow_up else 0)
+        question = Question(system, text, schema, room, self._seconds, usd)
         reply = self.engine.ask(question)
         self._budget.spend(reply, chars, self.prices)
         if reply.fault:

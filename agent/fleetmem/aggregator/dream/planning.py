@@ -3,11 +3,13 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fleetmem.aggregator.archive.model import Session
+from fleetmem.aggregator.archive.titles import TITLE_CHARS
 from fleetmem.aggregator.dream import mistakes, similarity, trust
 from fleetmem.aggregator.dream.answer import Answer, Proposal
-from fleetmem.aggregator.dream.evidence import MOST_CHARS, Evidence, Grounds, Invented, Rejected
+from fleetmem.aggregator.dream.evidence import MOST_CHARS, Evidence, Grounds, Rejected
 from fleetmem.aggregator.dream.memory_view import MemoryView
 from fleetmem.aggregator.dream.replay import Step
 from fleetmem.aggregator.memory.nightly_writer import StoredItem
@@ -20,6 +22,7 @@ from fleetmem.core.session import shorten
 MOST_REMOVALS_AT_ONCE = 4
 _MOST_PROPOSALS = 12
 _NEAREST = 20
+_RECAP = "summary"  # the kind of a rejected title, outcome or summary
 _TOPIC = re.compile(r"[^\W\d_][\w &/+-]{1,39}")
 
 
@@ -31,27 +34,24 @@ class Plan:
     session: str  # the identity of the one that was replayed
     evidence: str
     text: str = ""
-    fields: dict[str, str | None] = field(default_factory=dict)  # for `NightlyWriter.add`
+    fields: dict[str, Any] = field(default_factory=dict)  # for `NightlyWriter.add`
     sources: list[str] = field(default_factory=list)  # sessions that the new item rests on
     removes: dict[str, str] = field(default_factory=dict)  # texts by id
     digests: list[str] = field(default_factory=list)  # of what it is about
     confirms: str = ""  # the id of an item that says it already
     flag: bool = False
     quoted: list[str] = field(default_factory=list)  # other sessions, whose items it names
+    doubt: str = ""  # why it waits for a person
 
 
 @dataclass
 class Verdict:
     plans: list[Plan] = field(default_factory=list)
     rejections: list[tuple[Proposal, Rejected]] = field(default_factory=list)
-    summary: str = ""
-
-    @property
-    def is_invented(self) -> bool:
-        """One slip among sound proposals is no reason to throw the answer away."""
-        of_items = [why for proposal, why in self.rejections if proposal.kind != "summary"]
-        reasons = of_items or [why for _, why in self.rejections]
-        return not self.plans and any(isinstance(why, Invented) for why in reasons)
+    recap: dict[str, str] = field(default_factory=dict)
+    passed: dict[Proposal, Plan] = field(default_factory=dict)  # also those that repeat another
+    unjudged: int = 0  # proposals on which the second opinion was silent
+    is_invented: bool = False
 
 
 class Planner:
@@ -71,17 +71,29 @@ class Planner:
                 plans = self._plans_for(proposal)
                 if self._is_corrected(proposal, answer.proposals):
                     raise Rejected("a later step gives another value")
+                verdict.passed[proposal] = plans[-1]
                 self._require_distinct(plans[0], verdict.plans)
-                verdict.plans += plans
+                verdict.plans += (replace(plan, doubt=proposal.doubt) for plan in plans)
             except Rejected as why:
                 verdict.rejections.append((proposal, why))
-        if answer.summary and not verdict.is_invented:
+        for column, text in answer.recap.items():
             try:
-                self._evidence.check_summary(answer.summary, self._session.summary or "")
-                verdict.summary = shorten(answer.summary, MOST_CHARS)
+                self._evidence.check_recap(text, self._session.summary or "")
+                chars = TITLE_CHARS if column == "recap_title" else MOST_CHARS
+                verdict.recap[column] = shorten(text, chars)
             except Rejected as why:
-                verdict.rejections.append((Proposal("summary", answer.summary), why))
+                verdict.rejections.append((Proposal(_RECAP, text), why))
+        if not verdict.plans and self._is_invented(answer, verdict):
+            verdict.is_invented, verdict.recap = True, {}
         return verdict
+
+    def _is_invented(self, answer: Answer, verdict: Verdict) -> bool:
+        """Whether it tells of some other session. One bad item is only a slip."""
+        rejected = [proposal for proposal, _ in verdict.rejections]
+        kinds = [each.kind for each in rejected if self._evidence.is_invented(each.text)]
+        items = sum(kind != _RECAP for kind in kinds)
+        is_only_recap = _RECAP in kinds and not verdict.recap and items == len(answer.proposals)
+        return items > 1 or is_only_recap
 
     def _is_bulk(self, proposals: list[Proposal]) -> bool:
         removed = sum(map(_removed_by, proposals))
@@ -105,7 +117,7 @@ class Planner:
         if proposal.kind == "lesson":
             return [self._lesson(proposal, named)]
         if not named or len(named) < len(proposal.items):
-            raise Invented("it names an item that is not in memory")
+            raise Rejected("it names an item that is not in memory")
         if proposal.kind == "merge":
             return [self._merge(proposal, named)]
         grounds = self._evidence.of_retirement(proposal, named[0].item.text)
@@ -144,7 +156,9 @@ class Planner:
         grounds = self._evidence.of_lesson(lesson)
         is_fit = _TOPIC.fullmatch(lesson.topic) and len(lesson.topic.split()) <= 4
         topic = lesson.topic[0].upper() + lesson.topic[1:] if is_fit else None
-        plan = self._adding(lesson, grounds, {"topic": topic}, apart_from=[])
+        is_of_project = lesson.scope == "project" and self._session.project
+        place = self._in_project() if is_of_project else {"topic": topic}
+        plan = self._adding(lesson, grounds, place, apart_from=[])
         lessons = [stored for stored in self._known.items.values() if stored.item.kind == "lesson"]
         mistake = grounds.mistake
         if mistake and not plan.confirms:
@@ -153,6 +167,9 @@ class Planner:
             if twins:
                 return self._confirming(plan, twins[0])
         return plan
+
+    def _in_project(self) -> dict[str, Any]:
+        return {"scope": "project", "project": self._session.project}
 
     def _merge(self, merge: Proposal, named: list[StoredItem]) -> Plan:
         first, texts = named[0].item, [stored.item.text for stored in named]
@@ -165,7 +182,7 @@ class Planner:
             stem for stem, weight in merged.items() if weight == similarity.RARE
         } - together.keys()
         if new or similarity.share_in(merged, together) < 0.75 or trust.is_hazard(merge.text):
-            raise Invented("it says something that the items do not")
+            raise Rejected("it says something that the items do not")
         for text in texts:
             own = similarity.weights(text)
             keeps_numbers = set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", merge.text))
@@ -173,7 +190,9 @@ class Planner:
                 raise Rejected("it loses something that an item says")
         if first.scope not in ("global", "user", "project") or len(merge.text) > MOST_CHARS:
             raise Rejected("these items are not for merging")
-        fields = {"scope": first.scope, "category": first.category, "project": first.owner}
+        fields: dict[str, Any] = {"scope": first.scope, "project": first.owner}
+        fields |= {"category": first.category} if first.kind == "fact" else {"topic": first.topic}
+        fields["cues"] = [stored.item.cues for stored in named if stored.item.cues] or None
         # An item that someone stored on purpose must not go when a session is forgotten.
         is_learned = all(stored.learned for stored in named)
         sources = [session for stored in named for session in stored.sessions] if is_learned else []
@@ -182,7 +201,7 @@ class Planner:
             self._session.identity,
             "they say the same",
             merge.text,
-            fields if first.kind == "fact" else {"topic": first.topic},
+            fields,
             list(dict.fromkeys(sources)),
         )
         return self._removing(plan, named)
@@ -191,12 +210,16 @@ class Planner:
         self,
         new: Proposal,
         grounds: Grounds,
-        fields: dict[str, str | None],
+        fields: dict[str, Any],
         apart_from: list[StoredItem],
     ) -> Plan:
-        essences = [grounds.mistake.essence] if grounds.mistake and grounds.mistake.essence else []
+        essences = filter(None, [new.about, grounds.mistake and grounds.mistake.essence])
         keys = [digests.of_value(each) for each in (*essences, similarity.gist(new.text))]
-        identity, fields = self._session.identity, fields | {"day": self._day_of(grounds)}
+        cues = self._evidence.fit_cues(new.cues) or None
+        identity, fields = (
+            self._session.identity,
+            fields | {"day": self._day_of(grounds), "cues": cues},
+        )
         plan = Plan(new.kind, identity, grounds.shown, new.text, fields, [identity], digests=keys)
         earlier = [item for key in keys for item in self._known.items_with(key)]
         near = self._known.nearest(new.text)[:_NEAREST]

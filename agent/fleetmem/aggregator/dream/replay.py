@@ -3,11 +3,13 @@
 import hashlib
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from fleetmem.core.cleaning import clean_text
 from fleetmem.core.redaction import Redactor
 from fleetmem.core.session import Event
+from fleetmem.host import harness
 
 DIGEST_BYTES = 8
 OPENING = "This is fleetmem's nightly replay of a session."  # of every question that we ask
@@ -18,9 +20,12 @@ _ERROR_CHARS = 600
 _TYPES = {
     "prompt": ("user", 4000),
     "answer": ("user", 1000),
-    "reply": ("agent", 1500),
+    "reply": ("agent", 3000),
+    "narration": ("agent", 600),  # a reply that more calls follow
     "plan": ("agent", 1500),
+    "approved plan": ("approved plan", 5000),
     "result": ("agent", 1500),
+    "commit": ("commit", 200),
     "task": ("brief", 800),
     "command": ("command", 600),
     "user_command": ("command", 600),
@@ -31,7 +36,7 @@ _TYPES = {
 
 class Step(NamedTuple):
     number: int
-    role: str  # user, agent, brief, command, edit, tool, or refused for a call that never ran
+    role: str  # as in `_TYPES`, or "refused" for a call that never ran
     text: str
     failed: bool = False
     error: str = ""
@@ -39,6 +44,7 @@ class Step(NamedTuple):
     digest: bytes = b""
     is_new: bool = True  # otherwise it is only shown so that what follows makes sense
     is_unknown: bool = False  # nothing says how it ended
+    is_hidden: bool = False  # it failed, though its exit status was 0
 
     @property
     def worked(self) -> bool:
@@ -48,6 +54,7 @@ class Step(NamedTuple):
     def line(self) -> str:
         """Always one line, so that no text can pass for another step."""
         outcome = " FAILED" if self.failed else " ok" if self.worked else ""
+        outcome += " (a pipe hid it)" * self.is_hidden
         error = f" => error: {self.error}" if self.error else ""
         return " ".join(f"[{self.number}] {self.role}{outcome}: {self.text}{error}".split())
 
@@ -62,10 +69,10 @@ def read(events: Iterable[Event], replayed: Collection[bytes], redactor: Redacto
     steps: list[Step] = []
     before: deque[tuple[int, Event]] = deque(maxlen=_CONTEXT_STEPS)
     size, has_begun = 0, False
-    for number, event in enumerate(_with_questions(filter(_is_replayed, events)), 1):
+    for number, event in enumerate(_as_replayed(events), 1):
         if event["type"] == "prompt" and number == 1 and OPENING in event["text"]:
             return Replay([], is_whole=True)  # a model call of our own, which some program stored
-        has_begun |= event["type"] not in ("reply", "result")
+        has_begun |= event["type"] not in ("reply", "narration", "result")
         if not has_begun:
             continue  # nobody asked, so it answers nothing but injected text
         if _digest(event) in replayed:
@@ -86,7 +93,7 @@ def chunks(steps: list[Step], chars: int) -> Iterator[list[Step]]:
     size, has_new = 0, False
     for whole in steps:
         step = whole._replace(
-            text=_shortened(whole.text, chars // 2), error=_shortened(whole.error, chars // 6)
+            text=shortened(whole.text, chars // 2), error=shortened(whole.error, chars // 6)
         )
         if size + len(step.line) > chars:
             if has_new:
@@ -119,12 +126,21 @@ def _is_replayed(event: Event) -> bool:
     return bool(event.get("text") or event.get("path"))
 
 
-def _with_questions(events: Iterable[Event]) -> Iterator[Event]:
-    """A question is a step of its own, since its words are the agent's."""
-    for event in events:
+def _as_replayed(events: Iterable[Event]) -> Iterator[Event]:
+    """With the types that only a replay has. A question is a step: its words are the agent's."""
+    for event, following in pairwise(chain(events, [Event()])):
+        if not _is_replayed(event):
+            continue
+        kind = event["type"]
+        handed = kind == "prompt" and harness.handed_plan(event["text"])  # from an older collector
         if event.get("question"):
             yield {"key": f"{event['key']}?", "type": "reply", "text": event["question"]}
-        yield event
+        if handed or (kind == "plan" and event.get("approved")):
+            yield {**event, "type": "approved plan", "text": handed or event["text"]}
+        elif kind == "reply" and following.get("type") in ("command", "edit", "tool"):
+            yield {**event, "type": "narration"}
+        else:
+            yield event
 
 
 def _digest(event: Event) -> bytes:
@@ -140,16 +156,17 @@ def _step(number: int, event: Event, redactor: Redactor) -> Step:
     return Step(
         number,
         "refused" if event.get("refused") else role,
-        _shortened(clean_text(text, redactor), chars),
+        shortened(clean_text(text, redactor), chars),
         bool(event.get("failed") or event.get("exit_code")),
-        _shortened(clean_text(event.get("error") or "", redactor), _ERROR_CHARS),
+        shortened(clean_text(event.get("error") or "", redactor), _ERROR_CHARS),
         event.get("at"),
         _digest(event),
         is_unknown=event.get("failed") is None,
+        is_hidden=bool(event.get("failed")) and event.get("exit_code") == 0,
     )
 
 
-def _shortened(text: str, chars: int) -> str:
+def shortened(text: str, chars: int) -> str:
     if len(text) <= chars:
         return text
     return f"{text[: chars * 2 // 3]} […] {text[-(chars // 3) :]}"

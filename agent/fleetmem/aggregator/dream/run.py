@@ -1,9 +1,18 @@
 """One dream: every pending session in turn, until the work, the budget or the model runs out."""
 
-from functools import cache
+from functools import cache, partial
 
 from fleetmem.aggregator.archive.model import Session
-from fleetmem.aggregator.dream import heuristic, memory_view, progress, prompt, replay, similarity
+from fleetmem.aggregator.dream import (
+    cues,
+    heuristic,
+    memory_view,
+    progress,
+    prompt,
+    replay,
+    second_opinion,
+    similarity,
+)
 from fleetmem.aggregator.dream.answer import SCHEMA, Answer, parse
 from fleetmem.aggregator.dream.apply import VerdictApplier
 from fleetmem.aggregator.dream.budget import Budget, CapReached
@@ -17,8 +26,10 @@ from fleetmem.aggregator.dream.engines.contract import (
 from fleetmem.aggregator.dream.model_client import LEAST_CONTEXT_TOKENS, Model
 from fleetmem.aggregator.dream.planning import MOST_REMOVALS_AT_ONCE, Planner, Verdict
 from fleetmem.aggregator.dream.replay import Step
+from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import HEURISTIC, DreamSettings
+from fleetmem.aggregator.vault import subjects
 from fleetmem.core.cleaning import clean_text
 from fleetmem.core.errors import FleetmemError
 
@@ -62,11 +73,31 @@ class Dreamer:
                     self._fail(identity, fault, name)
                     in_a_row += 1
                     if in_a_row == _MOST_FAILURES_IN_A_ROW:
-                        break
+                        return
+            if self._model and not self._is_dry:
+                self._give_cues(self._model)
         except CapReached as cap:
             self.cap = str(cap)
         finally:
             self._strike()
+
+    def _give_cues(self, model: Model) -> None:
+        """After the sessions, with what is left of the budget."""
+        aggregator = self._aggregator
+        due = cues.lacking(aggregator.store, NightlyWriter(aggregator).items())
+        redactor = aggregator.redactor()
+        for batch in cues.batches(due, prompt.reply_tokens(model.context_tokens)):
+            self._require_go_ahead()
+            question = redactor.redact(cues.text(batch))
+            try:
+                given = model.ask(cues.SYSTEM, question, cues.SCHEMA, cues.parse)
+            except BadAnswer as fault:
+                self.tally.lines.append(f"No cues were added. {redactor.redact(fault.cause)}")
+                return
+            with aggregator.store.lock:
+                for item in (item for item in batch if given.get(item.id)):
+                    self._applier.add_cues(item, [clean_text(c, redactor) for c in given[item.id]])
+                cues.mark_asked(aggregator.store, [item.id for item in batch])
 
     def _session(self, identity: str) -> None:
         self._require_go_ahead()
@@ -81,7 +112,7 @@ class Dreamer:
                 steps, is_whole = replay.read(events, replayed, aggregator.redactor())
             try:
                 for chunk in replay.chunks(steps, self._room(identity)[0]):
-                    if not self._chunk(identity, chunk):
+                    if not self._chunk(identity, chunk, steps):
                         return
                     read_now |= {step.digest for step in chunk}
             except TooLong:
@@ -90,19 +121,30 @@ class Dreamer:
                 raise
             if is_whole:
                 self._advance(identity, [], session.revision)
+                if session.project and not self._is_dry:  # its page shows rules until they are read
+                    aggregator.publish_queue.add(subjects.project(session.project))
                 return
 
-    def _chunk(self, identity: str, chunk: list[Step]) -> bool:
+    def _chunk(self, identity: str, chunk: list[Step], steps: list[Step]) -> bool:
         """False if the session was forgotten meanwhile. No lock is held while the model thinks."""
         self._require_go_ahead()
         aggregator = self._aggregator
         session = aggregator.archive.get(identity)
-        answer = self._propose(session, chunk) if session else None
+        if session is None:
+            return False
+        answer = self._propose(session, chunk)
+        sifted = second_opinion.Sifted(answer.proposals)
+        if self._model and answer.proposals:
+            checked = self._judge(session, chunk, Answer({}, answer.proposals))
+            room, redactor = self._room(identity)[0], aggregator.redactor()
+            sifted = second_opinion.sift(self._model, checked, steps, room, redactor) or sifted
         with aggregator.store.lock:
             session = aggregator.archive.get(identity)
-            if session is None or answer is None:
+            if session is None:
                 return False
-            verdict = self._judge(session, chunk, answer)
+            verdict = self._judge(session, chunk, Answer(answer.recap, sifted.left))
+            verdict.rejections += sifted.rejections
+            verdict.unjudged = sifted.unjudged
             new = [step for step in chunk if step.is_new]
             what = f"steps {new[0].number} to {new[-1].number}"
             self._applier.apply(identity, what, verdict)
@@ -118,25 +160,18 @@ class Dreamer:
     def _propose(self, session: Session, chunk: list[Step]) -> Answer:
         if self._model is None:
             return heuristic.propose(chunk)
-        redact = self._aggregator.redactor().redact
+        redactor = self._aggregator.redactor()
         related = self._known(session).related(chunk, self._room(session.identity)[1])
-        shown = [item._replace(text=redact(item.text)) for item in related]
-        return self._model.ask(prompt.SYSTEM, prompt.text(session, chunk, shown), SCHEMA, parse)
+        shown = [item._replace(text=redactor.redact(item.text)) for item in related]
+        answer = self._model.ask(prompt.SYSTEM, prompt.text(session, chunk, shown), SCHEMA, parse)
+        return answer.cleaned(partial(clean_text, redactor=redactor))
 
     def _judge(self, session: Session, chunk: list[Step], answer: Answer) -> Verdict:
-        if not answer.proposals and not answer.summary:
+        if not answer.proposals and not answer.recap:
             return Verdict()
-        redactor = self._aggregator.redactor()
-        proposals = [
-            each._replace(
-                text=clean_text(each.text, redactor), quote=clean_text(each.quote, redactor)
-            )
-            for each in answer.proposals
-        ]
         memory = self._known(session)
         allowed = max(2 * MOST_REMOVALS_AT_ONCE, len(memory.items) // _REMOVAL_SHARE)
-        planner = Planner(session, chunk, memory, allowed - self.tally.removed)
-        return planner.judge(Answer(clean_text(answer.summary, redactor), proposals))
+        return Planner(session, chunk, memory, allowed - self.tally.removed).judge(answer)
 
     def _known(self, session: Session) -> memory_view.MemoryView:
         return memory_view.observe(self._aggregator, session, self._settings.curate, self._weigh)

@@ -3,9 +3,11 @@
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from functools import partial
 from typing import Any, NamedTuple
 
+from fleetmem.aggregator.archive.model import RECAP
 from fleetmem.aggregator.dream import journal
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from fleetmem.aggregator.publish import publisher
@@ -21,14 +23,14 @@ from fleetmem.core.memory.versions import version_of
 
 def latest(store: Store) -> int | None:
     """The last cycle that changed memory and is not undone."""
-    query = "SELECT max(cycle) FROM dream_writes WHERE action != 'summary'"
+    query = "SELECT max(cycle) FROM dream_writes WHERE action IN ('add', 'retire')"
     number: int | None = store.value(query)
     return number
 
 
 def undo(aggregator: Aggregator, number: int | None) -> dict[str, Any]:
     store = aggregator.store
-    done: dict[str, list[str]] = {"add": [], "retire": [], "summary": [], "kept": []}
+    done: dict[str, list[str]] = defaultdict(list)
     with store.lock:
         number = number or latest(aggregator.store)
         writes = store.rows("SELECT * FROM dream_writes WHERE cycle = ? ORDER BY id DESC", number)
@@ -40,13 +42,11 @@ def undo(aggregator: Aggregator, number: int | None) -> dict[str, Any]:
                 f"{journal.PATH} lists the cycles.",
             )
         for write in writes:
-            done[write["action"] if _reverse(aggregator, write) else "kept"].append(
-                write["subject"]
-            )
+            is_kept = not _reverse(aggregator, write) and write["action"] in ("add", "retire")
+            done["kept" if is_kept else write["action"]].append(write["subject"])
             store.execute("DELETE FROM dream_writes WHERE id = ?", write["id"])
         store.execute("UPDATE dream_cycles SET undone_at = ? WHERE number = ?", times.now(), number)
-        removed, restored = done["add"], done["retire"]
-        kept = [name for name in done["kept"] if ":" not in name]
+        removed, restored, kept = done["add"], done["retire"], done["kept"]
         lines = [f"- Undone: {journal.now()}"]
         for label, ids in (("Removed", removed), ("Restored", restored), ("Edited since", kept)):
             lines += [f"- {label}: {', '.join(ids)}"] if ids else []
@@ -57,14 +57,14 @@ def undo(aggregator: Aggregator, number: int | None) -> dict[str, Any]:
 
 def _reverse(aggregator: Aggregator, write: sqlite3.Row) -> bool:
     subject, old, place = write["subject"], json.loads(write["old"]), json.loads(write["place"])
-    if write["action"] == "summary":
+    if (column := write["action"]) in RECAP:
         session = aggregator.archive.get(subject)
-        is_unchanged = bool(session and version_of(session.summary or "") == place)
+        is_unchanged = bool(session and version_of(getattr(session, column) or "") == place)
         if is_unchanged:
-            aggregator.archive.set_recap(subject, "summary", old)
+            aggregator.archive.set_recap(subject, column, old)
         return is_unchanged
     splice = Splice(*place)
-    if write["action"] == "add":
+    if write["action"] in ("add", "cues"):
         edit = partial(without_added, splice, item_id=subject)
     else:
         edit = partial(with_retired, splice, item_id=subject, lines=old)
@@ -83,14 +83,21 @@ class Splice(NamedTuple):
     heading: str  # a hash of the one above it
 
 
-def of_adding(path: str, before: str | None, after: str, item_id: str) -> Splice:
+def of_adding(
+    path: str, before: str | None, after: str, item_id: str, new_items: int = 1
+) -> Splice:
     item, old = _find(path, after, item_id), before or ""
     offset = len(os.path.commonprefix([old, after]))  # noqa: RUF071 (these are no paths)
     added = len(after) - len(old)
-    is_ours_alone = len(_items(path, after)) == len(_items(path, old)) + 1
+    is_ours_alone = len(_items(path, after)) == len(_items(path, old)) + new_items
     is_exact = is_ours_alone and after[:offset] + after[offset + added :] == old
     version = version_of(after) if is_exact else ""
     return Splice(path, version, offset, added, before is None, *_hashes(item))
+
+
+def of_adding_cues(path: str, before: str | None, after: str, item_id: str) -> Splice:
+    """Without the hash of the item's words, so that it stays if the note has changed since."""
+    return of_adding(path, before, after, item_id, new_items=0)._replace(words="")
 
 
 def of_retiring(path: str, before: str, after: str, item_id: str) -> tuple[Splice, str]:

@@ -73,4 +73,6 @@ def forget_sessions(aggregator: Aggregator) -> None:
 def _erased(value: Any, eraser: Eraser) -> Any:
     if isinstance(value, dict):
         return {name: _erased(each, eraser) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_erased(each, eraser) for each in value]
     return eraser(value) if isinstance(value, str) else value
