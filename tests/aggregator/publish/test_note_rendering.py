@@ -36,6 +36,7 @@ def test_a_session_note_holds_nothing_active_and_only_our_headings(text):
     events = [
         {"type": "prompt", "text": text},
         {"type": "tool", "name": text, "text": text, "path": text},
+        {"type": "reply", "text": text},
         {"type": "command", "text": text, "failed": True, "error": text},
         {"type": "reply", "text": text},
     ]

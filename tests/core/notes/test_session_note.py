@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetmem.core.notes.generated import merge
+from fleetmem.core.notes.generated import line_digests, merge
 from fleetmem.core.notes.session_note import PART_CHARS, render_parts
 from fleetmem.core.notes.session_reader import read_events
 from tests.support.markdown import hostile_line, hostile_text
@@ -90,8 +90,8 @@ def test_a_users_text_is_read_as_notes_and_the_title_is_not():
     head = "# Title\n\n[[Hosts/desk|desk]]\n\n> [!abstract] Digest\n> short\n\n"
     note = "above\n" + merge(None, {}, f"{head}{body}\n## Mine\nidea", None) + "below"
     events = list(read_events(note))
-    assert [event for event in events if event["type"] != "note"] == EVENTS
-    notes = [event["text"] for event in events if event["type"] == "note"]
+    assert [event for event in events if event["type"] not in ("note", "abstract")] == EVENTS
+    notes = [event["text"] for event in events if event["type"] in ("note", "abstract")]
     assert notes == ["above", "Digest\nshort", "in", "between", "## Mine\nidea", "below"]
 
 
@@ -155,7 +155,51 @@ def test_answers_plans_commits_and_refusals_are_callouts():
         "> [!warning] Command not run\n> ```bash\n> npm install\n> ```",
         "> [!success] Commit `1a2b3c4`\n> Move the port\n",
     ]
-    assert {event["type"] for event in read_events(body)} == {"note"}  # searched, and never a fix
+    plan, answer, refused, commit = read_events(body)
+    assert [answer, commit] == [{**events[1], "at": None}, {**events[3], "at": None}]
+    assert (plan["type"], plan["approved"]) == ("plan", True)
+    assert (refused["type"], refused["refused"]) == ("note", True)  # searched, and never a fix
+
+
+def test_narration_folds_away_and_what_closes_a_turn_stays_open():
+    events = [
+        {"type": "reply", "text": "Looking."},
+        {"type": "reply", "text": "Perhaps\n```sh\nrm x\n```\n- Edited `y`"},
+        {"type": "command", "text": "ls", "failed": False},
+        {"type": "reply", "text": "Two ports are free."},
+        {"type": "tool", "text": "", "name": "Ask"},
+        {"type": "answer", "text": "8920"},
+        {"type": "reply", "text": "Trying it.", "abridged": True},
+        {"type": "command", "text": "up", "failed": True, "exit_code": 1, "error": "no"},
+        {"type": "reply", "text": "It is taken."},
+    ]
+    (body,) = parts(events)
+    assert body.startswith("> [!example]- codex: 1 command\n> > Looking.\n> \n> > Perhaps\n")
+    assert "> [!example]- codex: narration\n> > Trying it.\n" in body
+    assert [each.split("\n")[0] for each in body.split("### Reply\n\n")[1:]] == [
+        "Two ports are free.",
+        "It is taken.",
+    ]
+    assert list(read_events(body)) == [{**event, "at": None} for event in events]
+
+
+@settings(max_examples=100)
+@given(hostile_text)
+def test_narration_cannot_forge_an_event_and_reads_as_an_open_reply_does(text):
+    reply = {"type": "reply", "text": f"So\n{text}\nend"}
+    folded, step = read_events(parts([reply, {"type": "command", "text": "ls"}])[0])
+    assert [folded] == list(read_events(parts([reply])[0]))
+    assert step["text"] == "ls"
+
+
+def test_remarks_on_a_reply_that_is_then_folded_follow_the_callout():
+    events = [{"type": "command", "text": "ls", "failed": False}, {"type": "reply", "text": "Hm."}]
+    (first,) = parts(events)
+    note = merge(None, {}, first, None).replace("Hm.\n", "Hm.\n\nWrong!\n")
+    (body,) = parts([*events, {"type": "edit", "path": "a"}, {"type": "reply", "text": "Done."}])
+    merged = merge(note, {}, body, line_digests(first))
+    assert body.replace("### Reply", "Wrong!\n\n### Reply") in merged
+    assert merge(merged, {}, body, line_digests(body)) == merged
 
 
 def test_what_was_rewound_is_folded_and_read_back_as_such():
@@ -170,4 +214,4 @@ def test_what_was_rewound_is_folded_and_read_back_as_such():
 def test_no_callout_can_forge_an_event(text, line, kind, retracted):
     event = {"type": kind, "text": text, "question": line, "hash": "abcd", "retracted": retracted}
     (body,) = parts([event, {"type": "reply", "text": "end"}])
-    assert [event["type"] for event in read_events(body)] == ["note", "reply"]
+    assert [event["type"] for event in read_events(body)] == [kind, "reply"]

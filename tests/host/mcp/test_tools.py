@@ -13,6 +13,7 @@ from fleetmem.host import background
 from fleetmem.host.mcp.server import MAX_REPLY_CHARS, Server
 from fleetmem.host.mcp.tools import TOOLS
 from fleetmem.host.recall import recall_log
+from tests.support.indexed_notes import session_notes
 from tests.support.recalling import (
     QUORUM,
     bullets,
@@ -98,6 +99,27 @@ def test_harmless_slips_are_forgiven_and_unknown_arguments_are_named():
 def test_recall_finds_an_item_by_one_word_and_says_when_there_is_none():
     assert QUORUM in call("recall", query="heron")
     assert call("recall", query="sourdough").startswith("Nothing")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("recall", {"query": "why did the backup fail"}),
+        ("search_vault_notes", {"query": "stale"}),
+        ("search_vault_notes", {"file": "backup.sh"}),
+    ],
+)
+def test_a_result_has_the_conclusion_and_an_offset_that_opens_it(name, arguments):
+    edit = {"type": "edit", "path": "/srv/backup.sh"}
+    guess, cause = ({"type": "reply", "text": text} for text in ("A full disk?", "A stale lock."))
+    events = [{"type": "prompt", "text": "The backup fails."}, guess, edit, cause]
+    ((path, text),) = session_notes("a", events, outcome="Unlock first")
+    put(path, text)
+    reply = call(name, **arguments)
+    assert "A stale lock." in reply and "[Outcome] Unlock first" in reply
+    offset = int(re.search(r"offset (\d+)", reply)[1])
+    assert "\n\nA stale lock." in call("read_vault_note", path=path, offset=offset)[:250]
+    assert "The backup fails" not in call("read_vault_note", path=path, offset=offset)
 
 
 def test_facts_are_listed_newest_first_by_keyword_category_and_scope(workspace):

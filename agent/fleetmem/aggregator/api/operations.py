@@ -166,7 +166,8 @@ def plan_rebuild(aggregator: Aggregator, vault: str | None) -> dict[str, Any]:
 
 def search(aggregator: Aggregator, query: str, limit: int, **filters: str) -> list[dict[str, Any]]:
     with aggregator.index.current() as index:
-        return [hit._asdict() for hit in index.search(query, limit=limit, **filters)]
+        hits = index.search(query, limit=limit, read=aggregator.catalog.reader(), **filters)
+    return [hit._asdict() for hit in hits]
 
 
 def dream(aggregator: Aggregator, overrides: dict[str, Any], dry_run: bool) -> dict[str, Any]:

@@ -3,6 +3,8 @@
   fleetmem search why did the restic backup fail
   fleetmem search '"address already in use"' --host desk --since 2026-10
   fleetmem search --touched nas --since 7d
+  fleetmem search 4b1db34             the session that made this commit
+  fleetmem search --file compose.yml
 
 Put -- before a query that starts with a dash.
 """
@@ -28,6 +30,7 @@ FILTERS = {
     "since": ("WHEN", "active since a date in UTC (2026-10-11, yesterday) or a span (12h, 7d, 2w)"),
     "until": ("WHEN", "begun by then; a date includes its whole day"),
     "touched": ("MACHINE", "sessions whose commands reached this machine, as with ssh or rsync"),
+    "file": ("PATH", "sessions that edited a path ending so"),
 }
 
 Hit = dict[str, Any]
@@ -51,7 +54,7 @@ def run_raw(argv: list[str]) -> None:
 
 def _name_unknown_filters(request: dict[str, Any]) -> None:
     """A mistyped name would look like a search that found nothing."""
-    for name in ("host", "agent", "project", "touched"):
+    for name in ("host", "agent", "project", "touched", "file"):
         if name in request and not _find({"query": "", "limit": 1, name: request[name]}):
             recent = _find({"query": "", "limit": _SAMPLED_FOR_NAMES, "since": "1970"})
             known = {each for hit in recent for each in (hit.get(name) or "").split(", ") if each}
@@ -132,8 +135,19 @@ def _find_in_index(request: dict[str, Any]) -> list[Hit] | None:
     """None if the index is missing, damaged or of another version."""
     try:
         with NoteIndex(host_path("index.db"), readonly=True) as index:
-            return [hit._asdict() for hit in index.search(**request)] if index.is_built else None
+            if not index.is_built:
+                return None
+            return [hit._asdict() for hit in index.search(**request, read=_replicated)]
     except IndexDamaged:
+        return None
+
+
+def _replicated(path: str) -> str | None:
+    """Without this host's queued changes, which take longer to apply than the search takes."""
+    try:
+        with open(host_path("replica", path), "rb") as file:
+            return file.read().decode(errors="replace")
+    except OSError:
         return None
 
 
@@ -147,3 +161,5 @@ def _show(hit: Hit) -> None:
         terminal.control(sys.stdout, "\x1b[0m" * has_styles + "\n")
     if hit["snippet"]:
         print(f"  {hit['snippet']}")
+    if hit.get("outcome"):
+        print(f"  Outcome: {hit['outcome']}")

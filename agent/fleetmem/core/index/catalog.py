@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, Optional
 
 from fleetmem.core.index.text import fold, storable
 from fleetmem.core.memory.item import Item
@@ -12,6 +13,7 @@ ITEM_COLUMNS = ", ".join(Item._fields)
 # Leaves out what an agent has in its own notes on its host, even if another keeps it too.
 NOT_KEPT_BY = "id NOT IN (SELECT id FROM items WHERE keeper = ?)"
 Filter = tuple[str, list[str]]  # a condition on `notes`, empty if there is none, and its values
+Reader = Callable[[str], Optional[str]]  # a note's text by its path, or None if there is none
 
 
 class Hit(NamedTuple):
@@ -24,6 +26,9 @@ class Hit(NamedTuple):
     agent: str | None
     project: str | None  # its id
     date: str | None  # YYYY-MM-DD; for a session, the day it began
+    outcome: str | None = None
+    resume: str | None = None  # a shell command, for the session's host
+    offset: int = 0  # of the snippet in the note's characters, if the search could read the note
 
 
 class Session(NamedTuple):
@@ -106,12 +111,27 @@ def sessions(db: sqlite3.Connection, project: str | None, limit: int | None) -> 
         WHERE parts.family = notes.family AND {0} IS NOT NULL ORDER BY parts.part DESC)"""
     rows = db.execute(
         f"""SELECT path, title, agent, hosts, session_id, session_kind, project_id, started_at,
-            updated_at, {ending.format("last_prompt")}, {ending.format("last_reply")}
+            updated_at, {ending.format("last_prompt")}, {ending.format("last_reply")},
+            (SELECT outcome FROM work WHERE note = notes.id)
         FROM notes WHERE type = 'session' AND part = 1 {in_project}
         ORDER BY updated_at DESC LIMIT ?""",
         [*ids, -1 if limit is None else max(limit, 0)],
     )
-    return [Session._make((*row[:3], names(row[3]), *row[4:], None)) for row in rows]
+    return [Session._make((*row[:3], names(row[3]), *row[4:])) for row in rows]
+
+
+def hit(db: sqlite3.Connection, note_id: int, snippet: str, score: float) -> Hit:
+    """Only the first part of a session has its outcome and the command that resumes it."""
+    path, title, session_id, hosts, *rest = db.execute(
+        """SELECT notes.path, notes.title, notes.session_id, notes.hosts, notes.agent,
+            notes.project_id, substr(notes.started_at, 1, 10), outcome, resume
+        FROM notes LEFT JOIN notes AS first ON first.family = notes.family AND first.part = 1
+            LEFT JOIN work ON note = first.id
+        WHERE notes.id = ?""",
+        (note_id,),
+    ).fetchone()
+    host = next(iter(names(hosts)), None)
+    return Hit(path, title, snippet, round(score, 4), session_id, host, *rest)
 
 
 def project_folder(db: sqlite3.Connection, project_id: str) -> str | None:
@@ -124,6 +144,7 @@ def project_folder(db: sqlite3.Connection, project_id: str) -> str | None:
 
 def note_filter(
     db: sqlite3.Connection,
+    among: Collection[int] | None,
     host: str | None,
     agent: str | None,
     project: str | None,
@@ -150,6 +171,10 @@ def note_filter(
     )
     conditions = [condition for condition, value in tests if value]
     values = [storable(value) for _, value in tests if value]
+    if among is not None:
+        conditions.append(
+            f"family IN (SELECT family FROM notes WHERE id IN ({', '.join(map(str, among))}))"
+        )
     if project:
         ids = _project_ids(db, project)
         folders = [f"{folder}/" for each in ids if (folder := project_folder(db, each))]
@@ -179,7 +204,7 @@ def _project_ids(db: sqlite3.Connection, project: str) -> list[str]:
 
 
 def names(column: str) -> list[str]:
-    """A list of machines is stored with a newline before and after each."""
+    """A list of machines or paths is stored with a newline before and after each."""
     return [name for name in column.split("\n") if name]
 
 

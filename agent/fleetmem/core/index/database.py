@@ -9,7 +9,7 @@ from fleetmem.core import sqlite
 from fleetmem.core.errors import FleetmemError
 
 # Raise this with any change to the tables, or to how text becomes words or error signatures.
-VERSION = 5
+VERSION = 6
 BUSY_SECONDS = 30
 
 _TABLES = """
@@ -24,8 +24,12 @@ CREATE INDEX notes_by_session ON notes (session_id);
 CREATE INDEX notes_by_time ON notes (type, updated_at);
 CREATE INDEX notes_by_project ON notes (project_id, type, updated_at);
 CREATE TABLE endings (note INTEGER PRIMARY KEY, last_prompt TEXT, last_reply TEXT);
+CREATE TABLE work (
+    note INTEGER PRIMARY KEY, outcome TEXT, resume TEXT, cwd TEXT, commits TEXT NOT NULL,
+    edited TEXT NOT NULL);
 CREATE TABLE chunks (
-    id INTEGER PRIMARY KEY, note INTEGER NOT NULL, head TEXT NOT NULL, text TEXT NOT NULL);
+    id INTEGER PRIMARY KEY, note INTEGER NOT NULL, number INTEGER NOT NULL, marks TEXT NOT NULL,
+    head TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX chunks_by_note ON chunks (note);
 CREATE TABLE items (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL, text TEXT NOT NULL, date TEXT,

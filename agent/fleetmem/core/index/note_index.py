@@ -7,15 +7,19 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from fleetmem.core import sqlite
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.index import catalog, database
-from fleetmem.core.index.catalog import Hit, Session
+from fleetmem.core.index.catalog import Hit, Reader, Session
 from fleetmem.core.index.text import storable
 from fleetmem.core.memory.item import Item
+
+if TYPE_CHECKING:
+    from fleetmem.core.index.answers import Answer
 
 
 class NoteIndex:
@@ -112,24 +116,42 @@ class NoteIndex:
         since: str | None = None,
         until: str | None = None,
         touched: str | None = None,
+        file: str | None = None,
         exclude_prefix: str | None = None,
+        read: Reader | None = None,
     ) -> list[Hit]:
         """Best first; with a filter and no query, newest first.
 
         `since` and `until` are inclusive: a month, a day or a time in UTC, or a span such as 7d.
+        `file` is the end of a path that was edited. Hits have their offsets only with `read`.
         """
-        from fleetmem.core.index import search
+        from fleetmem.core.index import search, work
 
         if not self.searchable:
             raise FleetmemError(
                 "Search needs SQLite's FTS5 extension, which this Python lacks.",
                 "Install a Python whose sqlite3 module has FTS5, then sync.",
             )
+        limit = max(0, min(limit, 1_000_000))
         with self.snapshot() as db:
+            editors = work.editors_of(db, storable(file)) if file else None
             wanted = catalog.note_filter(
-                db, host, agent, project, since, until, touched, exclude_prefix
+                db, editors, host, agent, project, since, until, touched, exclude_prefix
             )
-            return search.search(db, storable(query), wanted, limit, touched)
+            if query.strip():
+                return search.search(db, storable(query), wanted, limit, read)
+            return search.newest(db, wanted, limit, touched, editors, read) if wanted[0] else []
+
+    def answers(
+        self, query: str, *, limit: int, read: Reader, allows: Callable[[Hit], bool]
+    ) -> list[Answer]:
+        """Whole passages, from the best sessions and notes that are allowed. None without FTS5."""
+        from fleetmem.core.index import search
+
+        if not self.searchable:
+            return []
+        with self.snapshot() as db:
+            return search.answer(db, storable(query), limit, read, allows)
 
     def items(
         self,

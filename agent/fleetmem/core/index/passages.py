@@ -24,9 +24,9 @@ class Finder:
 
     def __init__(self, terms: list[Term]) -> None:
         self._forms = [
-            (term, _Form(form, term.phrases[0].endswith("*")))
+            (term, _Form(form, phrase.endswith("*")))
             for term in terms
-            for form in term.forms
+            for form, phrase in zip(term.forms, term.phrases)
         ]
 
     def places(self, text: str) -> Places:
@@ -112,8 +112,8 @@ def _gain(count: int) -> float:
     )
 
 
-def snippet(text: str, window: Places) -> str:
-    """One line around the weightiest terms of the window."""
+def snippet(text: str, window: Places, otherwise: int = 0) -> tuple[str, int]:
+    """One line around the weightiest terms of the window, and where in the text it starts."""
     reach = SNIPPET_CHARS * 2 // 3
     found = sorted(((at, term) for term in window for at in window[term][:3]), key=itemgetter(0))
 
@@ -121,7 +121,7 @@ def snippet(text: str, window: Places) -> str:
         near = {term: term.weight for at, term in found if 0 <= at - anchor < reach}
         return sum(near.values())
 
-    anchor = max((at for at, _ in found), key=weight_from, default=0)
+    anchor = max((at for at, _ in found), key=weight_from, default=otherwise)
     line_start = text.rfind("\n", 0, anchor) + 1
     start = max(line_start, anchor - SNIPPET_CHARS // 4)
     if start > line_start:
@@ -131,4 +131,4 @@ def snippet(text: str, window: Places) -> str:
         space = text.rfind(" ", end - 20, end)
         end = space if space > 0 else end
     cut = " ".join(text[start:end].split())
-    return "…" * (start > line_start) + cut + "…" * (end < len(text))
+    return "…" * (start > line_start) + cut + "…" * (end < len(text)), start

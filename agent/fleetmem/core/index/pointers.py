@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Collection
 from typing import NamedTuple
 
-from fleetmem.core.index import query, search, shortlist, word_weights
+from fleetmem.core.index import catalog, passages, query, ranking, shortlist, word_weights
 from fleetmem.core.index.catalog import Hit
 from fleetmem.core.index.note_index import NoteIndex
 from fleetmem.core.index.prompt import Prompt, describe_match
@@ -59,10 +59,12 @@ def relevant_notes(
             return []
         chunk_ids = shortlist.best_first(db, leading, ("", []))
         excluded = _excluded(db, exclude_session, exclude_paths)
-        for candidate in search.rank(db, terms, chunk_ids, limit + SPARE_CANDIDATES, excluded):
+        for candidate in ranking.rank(db, terms, chunk_ids, limit + SPARE_CANDIDATES, excluded):
             score, shared = scorer.score(keys[t] for t in (*candidate.window, *candidate.in_head))
             if score >= THRESHOLD:
-                pointers.append(Pointer(candidate.hit(db), round(score, 3), shared))
+                snippet, _ = passages.snippet(candidate.text, candidate.window)
+                hit = catalog.hit(db, candidate.note, snippet, candidate.score)
+                pointers.append(Pointer(hit, round(score, 3), shared))
     return sorted(pointers, key=lambda pointer: -pointer.score)[:limit]
 
 

@@ -14,8 +14,12 @@ MAX_CHARS = 4000
 MAX_TERMS = 32
 MAX_PHRASE_WORDS = 32
 COUNTED_UP_TO = 2000
+SHORTEST_HASH = 7
+# No number of scattered words adds up to this many times their weights.
+EXACT_WEIGHT = 4
 
 _WORD = re.compile(r"[^\W_]+")
+_HEX = frozenset("0123456789abcdef")
 
 
 class Term:
@@ -27,6 +31,7 @@ class Term:
         self.count = count  # of the chunks that hold it
         self.share = count / total
         self.weight = log(1 + (total - count + 0.5) / (count + 0.5))
+        self.is_exact = False
 
 
 def words(text: str) -> list[str]:
@@ -39,10 +44,8 @@ def chunk_count(db: sqlite3.Connection) -> int:
 
 def parse(db: sqlite3.Connection, query: str) -> list[Term]:
     """The query's terms that occur at all, rarest first."""
-    phrases = list(dict.fromkeys(_phrases(fold(composed(query[:MAX_CHARS])))))
+    phrases = list(dict.fromkeys(_phrases(query)))
     telling = [phrase for phrase in phrases if phrase not in STOP_WORDS]
-    if not telling and len(phrases) > 1:
-        phrases.insert(0, " ".join(phrases))
     total = chunk_count(db)
     terms: dict[str, Term] = {}
     for phrase in (telling or phrases)[: 4 * MAX_TERMS]:
@@ -51,11 +54,37 @@ def parse(db: sqlite3.Connection, query: str) -> list[Term]:
     return sorted(terms.values(), key=lambda term: term.count)[:MAX_TERMS]
 
 
+def exact_phrases(query: str) -> list[str]:
+    """What is quoted, and the whole query, if they have several words."""
+    whole = fold(composed(query[:MAX_CHARS])).replace('"', " ").strip()
+    several = (phrase for phrase in (*_phrases(query), whole) if len(phrase.split()) > 1)
+    return list(dict.fromkeys(several))[:MAX_TERMS]
+
+
+def hashes(query: str) -> list[str]:
+    """The words that could name a commit."""
+    return [phrase for phrase in _phrases(query) if _is_hex(phrase)][:MAX_TERMS]
+
+
+def outweighing(db: sqlite3.Connection, phrases: list[str], terms: list[Term]) -> list[Term]:
+    """Those of the phrases that occur, each as a term that counts for more than all the others."""
+    total = chunk_count(db) if phrases else 0
+    # The same words, quoted and as the whole query, count once.
+    phrases = list({tuple(words(phrase)): phrase for phrase in phrases}.values())
+    found = [term for phrase in phrases if (term := look_up(db, [phrase], total))]
+    for term in found:
+        term.is_exact = True
+        term.weight = EXACT_WEIGHT * sum(other.weight for other in terms)
+    return sorted(found, key=lambda term: term.count)
+
+
 def look_up(
     db: sqlite3.Connection, forms: list[str], total: int, *, prefix: bool = False
 ) -> Term | None:
+    """With `prefix`, the first form may be the beginning of a word."""
     plain = (" ".join(words(form)[:MAX_PHRASE_WORDS]) for form in forms)
-    phrases = [f'"{phrase}"' + "*" * prefix for phrase in plain]
+    phrases = [f'"{phrase}"' for phrase in plain]
+    phrases[0] += "*" * prefix
     count, last = db.execute(
         "SELECT count(*), max(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)",
         (" OR ".join(phrases), COUNTED_UP_TO),
@@ -71,7 +100,7 @@ def look_up(
 
 def _phrases(query: str) -> list[str]:
     """Quoted phrases, and what stands between spaces, without the punctuation around it."""
-    sections = query.split('"')
+    sections = fold(composed(query[:MAX_CHARS])).split('"')
     phrases = []
     for number, section in enumerate(sections):
         is_quoted = number % 2 and number < len(sections) - 1
@@ -82,6 +111,11 @@ def _phrases(query: str) -> list[str]:
 
 def _terms_for(db: sqlite3.Connection, phrase: str, total: int, alone: bool) -> list[Term]:
     """The phrase as it was typed; failing that, the nearest thing that is there."""
+    if _is_hex(phrase) and not (phrase.isalpha() or phrase.isdecimal()):
+        # A commit is named by any beginning of its hash.
+        beginnings = [phrase[:size] for size in range(len(phrase), SHORTEST_HASH - 1, -1)]
+        term = look_up(db, beginnings, total, prefix=True)
+        return [term] if term else []
     if term := look_up(db, [phrase, *other_forms(phrase)], total):
         return [term]
     parts = words(phrase)
@@ -98,6 +132,10 @@ def _terms_for(db: sqlite3.Connection, phrase: str, total: int, alone: bool) -> 
         smaller = [part for part in parts if len(part) > 2 and part not in STOP_WORDS]
     found = (look_up(db, [part], total) for part in smaller[:MAX_TERMS] if part != phrase)
     return [term for term in found if term]
+
+
+def _is_hex(word: str) -> bool:
+    return SHORTEST_HASH <= len(word) <= 64 and _HEX.issuperset(word)
 
 
 def _unspaced_phrases(parts: list[str]) -> list[str]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fleetmem.core import vault_paths
-from fleetmem.core.index import fixes
-from fleetmem.core.index.text import composed
+from fleetmem.core.index import fixes, listings, roles, session_text
+from fleetmem.core.index.text import composed, storable
 from fleetmem.core.memory import items, native
 from fleetmem.core.memory.item import Item
 from fleetmem.core.notes import escape, properties, session_reader
@@ -22,7 +22,6 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
 )
-_REGION = re.compile(r"<!-- fleetmem:begin .*?(?:<!-- fleetmem:end -->|\Z)", re.S)
 _MARKER = re.compile(r"<!-- fleetmem:[\w ]* -->")
 _NATIVE_PREFACE = re.compile(rf"{re.escape(native.PREFACE)}.*\n>.*")
 _TIME = re.compile(r"(\d{4}-(?:0[1-9]|1[0-2])-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?)?", re.ASCII)
@@ -50,12 +49,30 @@ class Description(NamedTuple):
     updated_at: str | None
 
 
+class Work(NamedTuple):
+    """A row of the `work` table: what one part of a session did."""
+
+    outcome: str | None
+    resume: str | None
+    cwd: str | None
+    commits: str
+    edited: str
+
+
+class Chunk(NamedTuple):
+    number: int
+    marks: str  # see `roles`
+    head: str  # title, names and date; in the first chunk only
+    text: str
+
+
 class Note(NamedTuple):
     description: Description
-    chunks: list[tuple[str, str]]  # the head (title, names and date; first chunk only), and text
+    chunks: list[Chunk]
     items: list[Item]
     fixes: list[tuple[str, str, str]]
     ending: tuple[str | None, str | None] = (None, None)  # the last prompt and reply
+    work: Work | None = None
 
 
 def read(path: str, text: str) -> Note:
@@ -67,19 +84,17 @@ def read(path: str, text: str) -> Note:
     description = _describe(path, kind if kind in _TYPES else "note", values, body)
     head = _head(description, values)
     if kind == "session":
-        return _read_session(description, head, body)
-    if kind in ("table", "host"):
-        return Note(description, [], [], [])
-    if kind == "project":
-        own_words = _around_listings(body)
-        return Note(description, _chunks(head, own_words) if own_words else [], [], [])
+        return _read_session(description, head, body, values)
+    if kind in ("table", "host", "project"):
+        remarks = _plain(listings.remarks(body))
+        return Note(description, _chunks(head, remarks, []) if remarks else [], [], [])
     # A memory.md without a project id gets its owner from the index.md beside it, if there is one.
     found = items.parse(path, text, project_id="unknown")
     if kind == native.TYPE:
         body = _NATIVE_PREFACE.sub("", _MARKER.sub("", body), count=1)
     if found:
         body = _ITEM_SOURCE.sub("", body)
-    return Note(description, _chunks(head, _plain(body)), found, [])
+    return Note(description, _chunks(head, _plain(body), []), found, [])
 
 
 def _is_recalled(path: str) -> bool:
@@ -92,16 +107,29 @@ def _is_recalled(path: str) -> bool:
     )
 
 
-def _read_session(description: Description, head: str, body: str) -> Note:
+def _read_session(
+    description: Description, head: str, body: str, values: Mapping[str, object]
+) -> Note:
     events = list(session_reader.read_events(body))
-    chunks = _chunks(head, "\n".join(map(_words_of, events)))
+    chunks = _chunks(head, *session_text.of_events(events))
     ending = (_last(events, "prompt") or _last(events, "task"), _last(events, "reply"))
-    return Note(description, chunks, [], fixes.find(events), ending)
+    return Note(description, chunks, [], fixes.find(events), ending, _work(events, values))
 
 
-def _words_of(event: Event) -> str:
-    fields = (event.get("name"), event.get("path"), event.get("text"), event.get("error"))
-    return "\n".join(filter(None, fields))
+def _work(events: list[Event], values: Mapping[str, object]) -> Work:
+    done = [e for e in events if e["type"] in ("edit", "commit") and not e.get("failed")]
+    return Work(
+        _text(values, "outcome"),
+        _verbatim(values, "resume"),
+        _verbatim(values, "cwd"),
+        commits=_column(event["hash"].lower() for event in done if "hash" in event),
+        edited=_column(event["path"] for event in done if "path" in event),
+    )
+
+
+def _column(names: Iterable[str]) -> str:
+    """As `catalog.names` reads it."""
+    return "\n".join(["", *dict.fromkeys(names), ""])
 
 
 def _last(events: list[Event], kind: str) -> str | None:
@@ -110,27 +138,21 @@ def _last(events: list[Event], kind: str) -> str | None:
     return shorten(text, ENDING_CHARS) if text else None
 
 
-def _around_listings(body: str) -> str:
-    """What a person wrote in a generated note, without its title."""
-    text = _REGION.sub("", body)
-    title = _TITLE.match(text)
-    return _plain(text[title.end() :] if title else text)
-
-
 def _plain(markdown: str) -> str:
     return escape.unescape(markdown.replace("\r\n", "\n")).strip()
 
 
-def _chunks(head: str, text: str) -> list[tuple[str, str]]:
+def _chunks(head: str, text: str, marks: list[roles.Mark]) -> list[Chunk]:
     """Cut from the start, so that text added at the end changes only the last chunk."""
-    chunks: list[tuple[str, str]] = []
+    chunks: list[Chunk] = []
     start = 0
     while start < len(text) or not chunks:
         end = start + CHUNK_CHARS
         if end < len(text):
             breaks = (text.rfind(gap, start + CHUNK_CHARS // 2, end) for gap in "\n 。")
             end = next((at + 1 for at in breaks if at >= 0), end)
-        chunks.append(("" if chunks else head, text[start:end]))
+        packed = roles.pack(marks, start, end)
+        chunks.append(Chunk(len(chunks), packed, "" if chunks else head, text[start:end]))
         start = end
     return chunks
 
@@ -151,8 +173,8 @@ def _describe(path: str, kind: str, values: Mapping[str, object], body: str) -> 
         part=int(part) if is_session and part.isdecimal() and len(part) < 9 else 1,
         title=shorten(composed(title), 200),
         agent=_text(values, "agent"),
-        hosts="\n".join(["", *(_list(values, "hosts") or _list(values, "host")), ""]),
-        touched="\n".join(["", *_list(values, "touched"), ""]),
+        hosts=_column(_list(values, "hosts") or _list(values, "host")),
+        touched=_column(_list(values, "touched")),
         session_id=_text(values, "session_id"),
         session_kind=_text(values, "session_kind"),
         project_id=project_id,
@@ -176,6 +198,12 @@ def _head(description: Description, values: Mapping[str, object]) -> str:
 
 def _text(values: Mapping[str, object], key: str) -> str | None:
     return next(iter(_list(values, key)), None)
+
+
+def _verbatim(values: Mapping[str, object], key: str) -> str | None:
+    """For a path or a command, in which every space counts."""
+    value = values.get(key)
+    return storable(value) if value and isinstance(value, str) else None
 
 
 def _list(values: Mapping[str, object], key: str) -> list[str]:

@@ -1,87 +1,86 @@
-"""Ranks in two steps: FTS5 picks the best chunks, then their passages are compared."""
+"""What a search gives: the best sessions and notes, each with a snippet or with whole passages."""
 
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
+from itertools import chain, groupby, islice, repeat
 
-from fleetmem.core.index import passages, query, shortlist
-from fleetmem.core.index.catalog import Filter, Hit, names
+from fleetmem.core.index import (
+    answers,
+    catalog,
+    offsets,
+    passages,
+    query,
+    ranking,
+    roles,
+    shortlist,
+    work,
+)
+from fleetmem.core.index.answers import Answer, Quote, Reading
+from fleetmem.core.index.catalog import Filter, Hit, Reader
 from fleetmem.core.index.query import Term
+from fleetmem.core.index.ranking import Candidate
 
 SPARE_CANDIDATES = 10  # sessions looked at closely, beyond those asked for
-CHUNKS_PER_FAMILY = 3
-USUAL_CHARS = 4000
-WHOLE_CHUNK_SHARE = 0.7  # of a score, against 1 for the best window
-
-
-class Candidate:
-    """A chunk with its best window."""
-
-    def __init__(self, db: sqlite3.Connection, chunk_id: int, finder: passages.Finder) -> None:
-        self.note, head, self.text = db.execute(
-            "SELECT note, head, text FROM chunks WHERE id = ?", (chunk_id,)
-        ).fetchone()
-        places = finder.places(self.text)
-        self.in_head = finder.places(head)
-        window_score, self.window = passages.best_window(places, self.in_head)
-        counts = {
-            term: len(places.get(term, ())) + (term in self.in_head)
-            for term in (*places, *self.in_head)
-        }
-        whole_score = passages.weigh(counts, len(self.text) / USUAL_CHARS)
-        self.score = window_score + WHOLE_CHUNK_SHARE * whole_score
-
-    def hit(self, db: sqlite3.Connection) -> Hit:
-        return _hit(db, self.note, passages.snippet(self.text, self.window), self.score)
+SPARE_READINGS = 5
+READ_CHUNKS = 32  # on each side of a match: all of a session's part, but not of a huge note
+PASSAGE_FACTOR = 2
+OVERTAKEN_SHARE = 0.9  # of a score, where a newer note has the same terms together
+MAKER_FACTOR = 4  # for the session that made a commit, against those that mention it
+QUOTES = (4, 2)  # from the best notes; one from each of the others
 
 
 def search(
-    db: sqlite3.Connection, text: str, wanted: Filter, limit: int, touched: str | None
+    db: sqlite3.Connection, text: str, wanted: Filter, limit: int, read: Reader | None
 ) -> list[Hit]:
-    limit = min(limit, 1_000_000)
-    if limit <= 0:
-        return []
-    if not text.strip():
-        return _newest(db, wanted, limit, touched) if wanted[0] else []
-    terms = query.parse(db, text)
-    if not terms:
-        return []
-    ranked = rank(db, terms, shortlist.best_first(db, terms, wanted), limit + SPARE_CANDIDATES)
-    return [candidate.hit(db) for candidate in ranked[:limit]]
+    hits = []
+    for candidate in _ranked(db, text, wanted, limit + SPARE_CANDIDATES)[0][:limit]:
+        reading = Reading([(candidate.text, candidate.marks)], candidate.places)
+        best = answers.for_snippet(reading)
+        snippet, start = passages.snippet(reading.text, reading.places_in(best.start, best.end))
+        hit = catalog.hit(db, candidate.note, snippet, candidate.score)
+        hits.append(_placed(hit, reading.text, start, read))
+    return hits
 
 
-def rank(
-    db: sqlite3.Connection,
-    terms: list[Term],
-    chunk_ids: Iterable[int],
-    count: int,
-    excluded: Collection[str] = (),
-) -> list[Candidate]:
-    """The best chunk of each of the first `count` sessions or notes, best first."""
-    families: dict[str, list[int]] = {}
-    for chunk_id in chunk_ids:
-        row = db.execute(
-            "SELECT family FROM chunks JOIN notes ON notes.id = note WHERE chunks.id = ?",
-            (chunk_id,),
-        ).fetchone()
-        if row is None:
-            raise sqlite3.DatabaseError("its tables are corrupt")
-        if row[0] not in excluded:
-            chosen = families.setdefault(row[0], [])
-            if len(chosen) < CHUNKS_PER_FAMILY and chunk_id not in chosen:
-                chosen.append(chunk_id)
-        if len(families) == count:
-            break
+def answer(
+    db: sqlite3.Connection, text: str, limit: int, read: Reader, allows: Callable[[Hit], bool]
+) -> list[Answer]:
+    """Reads the best notes whole, since the conclusion may be far from the match."""
+    candidates, terms = _ranked(db, text, ("", []), 2 * (limit + SPARE_CANDIDATES))
+    hits = ((each, catalog.hit(db, each.note, "", each.score)) for each in candidates)
     finder = passages.Finder(terms)
-    best = [
-        max((Candidate(db, chunk_id, finder) for chunk_id in chosen), key=lambda c: c.score)
-        for chosen in families.values()
-    ]
-    return sorted(best, key=lambda candidate: -candidate.score)
+    allowed = islice((pair for pair in hits if allows(pair[1])), limit + SPARE_READINGS)
+    readings = []
+    for candidate, hit in allowed:
+        reading = _around(db, candidate.note, candidate.number, finder)
+        # Commands and paths alone can make a chunk match, so what was said counts as much again.
+        score = candidate.score + PASSAGE_FACTOR * candidate.standing * reading.matches[0].score
+        # An agent acts on what it reads first, so being overtaken costs twice here.
+        readings.append((hit._replace(score=score * candidate.standing), reading))
+    readings.sort(key=lambda pair: -pair[0].score)
+    found = []
+    given: set[str] = set()
+    for (hit, reading), count in zip(readings[:limit], chain(QUOTES, repeat(1))):
+        chosen = answers.for_answer(reading, count, given)
+        given.update(map(reading.quote, chosen))
+        quotes = [
+            Quote(span.role, " ".join(map(reading.quote, parts)))
+            for span, parts in groupby(chosen, lambda passage: passage.span)
+        ]
+        found.append(Answer(_placed(hit, reading.text, chosen[0].start, read), quotes))
+    return found
 
 
-def _newest(db: sqlite3.Connection, wanted: Filter, limit: int, touched: str | None) -> list[Hit]:
+def newest(
+    db: sqlite3.Connection,
+    wanted: Filter,
+    limit: int,
+    touched: str | None,
+    editors: dict[int, set[str]] | None,
+    read: Reader | None,
+) -> list[Hit]:
     condition, values = wanted
     rows = db.execute(
         f"""SELECT id, family FROM notes
@@ -90,14 +89,83 @@ def _newest(db: sqlite3.Connection, wanted: Filter, limit: int, touched: str | N
         ORDER BY updated_at DESC, path LIMIT ?""",
         [*values, limit],
     ).fetchall()
-    return [_hit(db, note_id, _opening(db, family, touched), 0.0) for note_id, family in rows]
+    if editors:
+        return [_last_edit(db, family, editors, read) for _, family in rows]
+    return [catalog.hit(db, note, _opening(db, family, touched), 0.0) for note, family in rows]
+
+
+def _ranked(
+    db: sqlite3.Connection, text: str, wanted: Filter, count: int
+) -> tuple[list[Candidate], list[Term]]:
+    """Best first, and the terms that they were scored by."""
+    terms = query.parse(db, text)
+    if not terms:
+        return [], []
+    makers = [maker for commit in query.hashes(text) for maker in work.makers_of(db, commit)]
+    commits = list(dict.fromkeys(f"commit {made}" for _, made in makers))
+    exact = query.outweighing(db, query.exact_phrases(text) + commits, terms)
+    chunk_ids = chain.from_iterable(
+        shortlist.best_first(db, group, wanted) for group in (exact, terms) if group
+    )
+    candidates = ranking.rank(db, exact + terms, chunk_ids, count)
+    _favour_newer(db, candidates)
+    for candidate in candidates:
+        if any(note == candidate.note for note, _ in makers):
+            candidate.standing *= MAKER_FACTOR
+    return sorted(candidates, key=lambda candidate: -candidate.score), exact + terms
+
+
+def _favour_newer(db: sqlite3.Connection, candidates: Iterable[Candidate]) -> None:
+    """Notes that match by the same terms speak of the same thing, and the newer may correct it."""
+    last_active = """SELECT max(updated_at) FROM notes
+        WHERE family = (SELECT family FROM notes WHERE id = ?)"""
+    dated = [(db.execute(last_active, (each.note,)).fetchone()[0], each) for each in candidates]
+    latest: dict[frozenset[Term], str] = {}
+    for at, candidate in sorted((p for p in dated if p[0]), key=lambda p: p[0], reverse=True):
+        terms = frozenset((*candidate.window, *candidate.in_head))
+        if any(terms <= others and at < when for others, when in latest.items()):
+            candidate.standing *= OVERTAKEN_SHARE
+        else:
+            latest.setdefault(terms, at)
+
+
+def _around(db: sqlite3.Connection, note_id: int, number: int, finder: passages.Finder) -> Reading:
+    chunks = db.execute(
+        "SELECT text, marks FROM chunks WHERE note = ? AND abs(number - ?) <= ? ORDER BY number",
+        (note_id, number, READ_CHUNKS),
+    ).fetchall()
+    return Reading(chunks, finder.places("".join(text for text, _ in chunks)))
+
+
+def _placed(hit: Hit, text: str, start: int, read: Reader | None) -> Hit:
+    note = read(hit.path) if read else None
+    return hit._replace(offset=offsets.offset_in(note, text, start)) if note else hit
+
+
+def _last_edit(
+    db: sqlite3.Connection, family: str, editors: dict[int, set[str]], read: Reader | None
+) -> Hit:
+    """With what the agent concluded in that turn, which says why; failing that, the edit itself."""
+    parts = db.execute("SELECT id FROM notes WHERE family = ? ORDER BY part DESC", (family,))
+    note = next(part for (part,) in parts.fetchall() if part in editors)
+    reading = _around(db, note, 0, passages.Finder([]))
+    edits = (
+        span
+        for span in reversed(reading.spans)
+        if span.role == roles.EDIT
+        and reading.text[span.start : span.end].partition("\n")[0] in editors[note]
+    )
+    edit = next(edits, reading.spans[0])
+    conclusion = reading.conclusion_of(edit)
+    snippet, start = passages.snippet(reading.text, {}, (conclusion or edit).start)
+    return _placed(catalog.hit(db, note, snippet, 0.0), reading.text, start, read)
 
 
 def _opening(db: sqlite3.Connection, family: str, touched: str | None) -> str:
     """The commands that reached the machine asked for; failing that, how the text begins."""
     rows = db.execute(
         """SELECT text FROM notes JOIN chunks ON note = notes.id WHERE family = ?
-        ORDER BY part, chunks.id LIMIT ?""",
+        ORDER BY part, number LIMIT ?""",
         (family, -1 if touched else 1),
     )
     texts = [text for (text,) in rows]
@@ -106,14 +174,4 @@ def _opening(db: sqlite3.Connection, family: str, touched: str | None) -> str:
 
         if commands := commands_reaching(touched, texts):
             return commands
-    return passages.snippet(texts[0], {})
-
-
-def _hit(db: sqlite3.Connection, note_id: int, snippet: str, score: float) -> Hit:
-    path, title, session_id, hosts, agent, project, date = db.execute(
-        """SELECT path, title, session_id, hosts, agent, project_id, substr(started_at, 1, 10)
-        FROM notes WHERE id = ?""",
-        (note_id,),
-    ).fetchone()
-    host = next(iter(names(hosts)), None)
-    return Hit(path, title, snippet, round(score, 4), session_id, host, agent, project, date)
+    return passages.snippet(texts[0], {})[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 
 from fleetmem.core.index.catalog import ITEM_COLUMNS, placeholders, to_item
-from fleetmem.core.index.reader import Description, Note
+from fleetmem.core.index.reader import Chunk, Description, Note
 from fleetmem.core.index.terms import item_terms
 from fleetmem.core.index.text import tokenizable
 from fleetmem.core.memory.item import Item
@@ -25,6 +25,8 @@ def store(db: sqlite3.Connection, note: Note, searchable: bool) -> None:
         _remove_description(db, known)
     note_id = db.execute(_INSERT_NOTE, (known, *note.description)).lastrowid
     db.execute("INSERT INTO endings VALUES (?, ?, ?)", (note_id, *note.ending))
+    if note.work:
+        db.execute("INSERT INTO work VALUES (?, ?, ?, ?, ?, ?)", (note_id, *note.work))
     db.executemany("INSERT INTO fixes VALUES (?, ?, ?, ?)", [(note_id, *f) for f in note.fixes])
     if searchable:
         _store_chunks(db, note_id, note.chunks)
@@ -46,6 +48,7 @@ def remove(db: sqlite3.Connection, path: str, searchable: bool) -> None:
 def _remove_description(db: sqlite3.Connection, note_id: int) -> None:
     db.execute("DELETE FROM fixes WHERE note = ?", (note_id,))
     db.execute("DELETE FROM endings WHERE note = ?", (note_id,))
+    db.execute("DELETE FROM work WHERE note = ?", (note_id,))
     db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
 
 
@@ -54,25 +57,24 @@ def _note_id(db: sqlite3.Connection, path: str) -> int | None:
     return row[0] if row else None
 
 
-def _store_chunks(
-    db: sqlite3.Connection, note_id: int | None, chunks: list[tuple[str, str]]
-) -> None:
+def _store_chunks(db: sqlite3.Connection, note_id: int | None, chunks: list[Chunk]) -> None:
     missing = dict.fromkeys(chunks)
-    stored = db.execute("SELECT id, head, text FROM chunks WHERE note = ?", (note_id,)).fetchall()
-    for chunk_id, head, text in stored:
-        if (head, text) in missing:
-            del missing[head, text]
+    query = "SELECT id, number, marks, head, text FROM chunks WHERE note = ?"
+    for chunk_id, *row in db.execute(query, (note_id,)).fetchall():
+        old = Chunk(*row)
+        if old in missing:
+            del missing[old]
             continue
         db.execute("DELETE FROM chunks WHERE id = ?", (chunk_id,))
         db.execute(
             "INSERT INTO words (words, rowid, head, text) VALUES ('delete', ?, ?, ?)",
-            (chunk_id, tokenizable(head), tokenizable(text)),
+            (chunk_id, tokenizable(old.head), tokenizable(old.text)),
         )
-    for head, text in missing:
-        added = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (note_id, head, text))
+    for chunk in missing:
+        added = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", (note_id, *chunk))
         db.execute(
             "INSERT INTO words (rowid, head, text) VALUES (?, ?, ?)",
-            (added.lastrowid, tokenizable(head), tokenizable(text)),
+            (added.lastrowid, tokenizable(chunk.head), tokenizable(chunk.text)),
         )
 
 

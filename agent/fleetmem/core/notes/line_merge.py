@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from zlib import crc32
 
 from fleetmem.core.notes.align import align, gaps
@@ -11,6 +13,7 @@ from fleetmem.core.notes.patterns import pattern
 
 _REACH = 50  # how many lines are compared with each changed line, which keeps time linear
 _SEARCHED_BYTES = 2000  # the longest line in whose middle an insertion is looked for
+_CALLOUT = "> [!"
 
 Merged = list[tuple[str, bool]]  # each line, and whether the user added it
 
@@ -40,7 +43,9 @@ def merge_lines(
     if not exact:
         ours.update(row for row, _ in align(keys, new_keys))
     our_rows = sorted(ours | altered.keys())
-    kept = align([keys[row] for row in our_rows], new_keys)
+    # A line is the same one after it has gone into a callout.
+    bare = {key: key_of(line.lstrip("> ")) for key, line in zip(keys + new_keys, current + new)}
+    kept = align([bare[keys[row]] for row in our_rows], [bare[key] for key in new_keys])
     first_below = our_rows[-1] + 1 if open_end and our_rows else None
     merged: Merged = []
     for rows, columns in gaps([(our_rows[at], to) for at, to in kept], len(current), len(new)):
@@ -56,7 +61,41 @@ def merge_lines(
         if rows.stop < len(current):
             line = current[rows.stop] if rows.stop in altered else new[columns.stop]
             merged.append((line, False))
-    return merged
+    before = [(line, row not in ours and row not in altered) for row, line in enumerate(current)]
+    return _with_whole_callouts(merged, before)
+
+
+def _with_whole_callouts(merged: Merged, before: Merged) -> Merged:
+    """Remarks that a callout has closed around would cut it in two, so they follow it."""
+    chosen = {line for lines, _, is_inside in _runs(before) if is_inside for line in lines}
+    whole: Merged = []
+    waiting: Merged = []
+    for lines, added, is_inside in _runs(merged):
+        if is_inside and not all(line in chosen or _continues_callout(line) for line in lines):
+            if remark := "\n".join(lines).strip("\n"):
+                waiting += [(line, True) for line in ("", *remark.split("\n"))]
+            continue
+        for line in lines:
+            if not _continues_callout(line):
+                whole += waiting + [("", True)] * bool(waiting and line)
+                waiting = []
+            whole.append((line, added))
+    return whole + waiting
+
+
+def _runs(merged: Merged) -> Iterator[tuple[list[str], bool, bool]]:
+    """Each run of lines, whether the user added it, and if so whether within a callout of ours."""
+    runs = [(added, [line for line, _ in run]) for added, run in groupby(merged, itemgetter(1))]
+    is_open = False
+    for number, (added, lines) in enumerate(runs, 1):
+        goes_on = number < len(runs) and _continues_callout(runs[number][1][0])
+        yield lines, added, added and is_open and goes_on
+        for line in () if added else lines:
+            is_open = line.startswith(_CALLOUT) or (is_open and line.startswith(">"))
+
+
+def _continues_callout(line: str) -> bool:
+    return line.startswith(">") and not line.startswith(_CALLOUT)
 
 
 def added_lines(current: list[str], base: LineDigests) -> list[str]:

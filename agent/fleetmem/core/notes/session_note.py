@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, tee, zip_longest
 from typing import NamedTuple
 
 from fleetmem.core.notes import escape, fences
@@ -24,6 +24,7 @@ ABRIDGED = "*(abridged)*"
 UNKNOWN = "*(outcome unknown)*"
 INHERITED = "came from the parent session"
 REWOUND = "Rewound: the person took this back"
+NARRATION = "narration"
 
 _NAME_CHARS = 4096  # of a path or a tool's name, which cannot be split across parts
 _REPEATED_CHARS = 2000  # a command this short is shown again with each chunk of a huge error
@@ -39,7 +40,10 @@ class _Block(NamedTuple):
 
 
 def render_parts(events: Iterable[Event], agent: str) -> Iterator[str]:
-    """Bodies of at most about `PART_CHARS`; at least one. More events change only the last."""
+    """Bodies of at most about `PART_CHARS`; at least one.
+
+    More events change only the last, unless the replies before it turn out to be narration.
+    """
     part: list[_Block] = []
     size = 0
     for block in _blocks(events):
@@ -54,13 +58,40 @@ def render_parts(events: Iterable[Event], agent: str) -> Iterator[str]:
     yield _body(part, agent)
 
 
+def mark_narration(events: Iterable[Event]) -> Iterator[tuple[Event, bool]]:
+    """Each event, and whether it is a reply that more calls follow in the same turn.
+
+    A call that only puts a question to the person does not count: they read that reply to answer.
+    """
+    replies: list[Event] = []
+    for event, following in _with_next(events):
+        kind = event.get("type")
+        if kind == "reply" and not event.get("failed"):
+            replies.append(event)
+            continue
+        if replies:
+            asks = kind == "tool" and following.get("type") == "answer"
+            yield from ((reply, kind in FOLDED and not asks) for reply in replies)
+            replies = []
+        yield event, False
+    yield from ((reply, False) for reply in replies)
+
+
+def _with_next(events: Iterable[Event]) -> Iterator[tuple[Event, Event]]:
+    these, later = tee(events)
+    next(later, None)
+    nothing: Event = {}
+    return zip_longest(these, later, fillvalue=nothing)
+
+
 def _blocks(events: Iterable[Event]) -> Iterator[_Block]:
     for inherited, run in groupby(events, lambda event: bool(event.get("inherited"))):
         if inherited:
             yield _Block(f"> [!info] {_counted(sum(1 for _ in run), 'event')} {INHERITED}")
         else:
-            for event in run:
-                yield from _chunks(event, continued=False)
+            for event, narrates in mark_narration(run):
+                shown: Event = {**event, "type": NARRATION} if narrates else event
+                yield from _chunks(shown, continued=False)
 
 
 def _chunks(event: Event, continued: bool) -> Iterator[_Block]:
@@ -101,6 +132,8 @@ def _block(event: Event, continued: bool) -> _Block:
     kind = event.get("type") or "unknown"
     if kind in ("answer", "plan", "commit"):
         return _Block(_callout(event, kind), continued=continued)
+    if kind == NARRATION:
+        return _Block(_narration(event), kind, continued)
     if kind not in STEP_LABELS:
         text = _section(event, kind, continued)
         if event.get("failed"):
@@ -133,6 +166,12 @@ def _section(event: Event, kind: str, continued: bool) -> str:
         heading += " (abridged)"
     text = escape.prose((event.get("text") or "").strip("\r\n"))
     return f"{heading}\n\n{text}" if text else heading
+
+
+def _narration(event: Event) -> str:
+    """A quote within the callout, so that no release's index takes its code for a command."""
+    text = escape.prose((event.get("text") or "").strip("\r\n"))
+    return _quoted([_quoted([text]), *[ABRIDGED] * bool(event.get("abridged")), ""])
 
 
 def _callout(event: Event, kind: str) -> str:
@@ -191,7 +230,8 @@ def _steps(blocks: list[_Block], agent: str) -> str:
     title = ", ".join(
         _counted(kinds.count(kind), STEP_LABELS[kind].lower()) for kind in FOLDED if kind in kinds
     )
-    return "\n".join([f"> [!example]- {_word(agent)}: {title}", *(block.text for block in blocks)])
+    first_line = f"> [!example]- {_word(agent)}: {title or NARRATION}"
+    return "\n".join([first_line, *(block.text for block in blocks)]).removesuffix("\n> ")
 
 
 def _quoted(lines: list[str]) -> str:

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from fleetmem.core.notes import fences
 from fleetmem.core.notes.escape import unescape
 from fleetmem.core.notes.guard import HEADINGS, release
 from fleetmem.core.notes.patterns import pattern
-from fleetmem.core.notes.session_note import ABRIDGED, INHERITED, REWOUND, STEP_LABELS, UNKNOWN
+from fleetmem.core.notes.session_note import (
+    ABRIDGED,
+    INHERITED,
+    NARRATION,
+    REWOUND,
+    STEP_LABELS,
+    UNKNOWN,
+)
 from fleetmem.core.session import Event
 
 _HEADING_TYPES = {heading: kind for kind, heading in HEADINGS.items()}
@@ -24,10 +32,18 @@ _HEADING_DETAILS = (
 )
 _CALLOUT_TITLE = (
     r"\[!example\][-+]? [\w-]+: \d+ (?:command|edit|tool call)s?(?:, \d+ (?:edit|tool call)s?)*"
+    rf"|\[!example\][-+]? [\w-]+: {NARRATION}"
     r"|\[!quote\][-+]? (?P<label>User command|Slash command)"
     r"|\[!failure\][-+]? (?P<failed>[A-Z][a-z ]+) failed(?: · exit code (?P<code>-?\d{1,20}))?"
     rf"|\[!info\] \d+ events? {INHERITED}"
 )
+_PROSE_TITLE = (
+    r"\[!todo\][-+]? Plan(?: · (?P<verdict>approved|not approved))?"
+    r"|\[!question\][-+]? (?P<answer>Answer)(?: to: (?P<question>.*))?"
+    r"|\[!success\][-+]? (?P<commit>Commit)(?: `(?P<hash>\w+)`)?"
+)
+_REFUSED_TITLE = r"\[!warning\][-+]? [A-Z][a-z ]+ not run"
+_NESTED_QUOTE = r"(\n>.*(?:\n>.*)*)"
 _SPAN = r"(?P<{0}_ticks>`+)(?!`)(?P<{0}>.*?[^`])(?P={0}_ticks)(?!`)"
 _STEP = (
     rf"- (?:Edited (?:a file|{_SPAN.format('edited')})"
@@ -41,8 +57,9 @@ _TITLE_AND_LINKS = r"\A\s*# .*(?:\n+(?!>).*\[\[.*)*"
 def read_events(body: str) -> Iterator[Event]:
     """Each event has `type`, `text` and `at`, and the rest where the note shows it.
 
-    The title and the link lines under it are left out. Other text comes as type "note", except
-    what a user typed straight into a prompt or reply, which cannot be told from it.
+    The title and the link lines under it are left out, and the callout below them is an "abstract".
+    Other text comes as type "note", except what a user typed straight into a prompt or reply,
+    which cannot be told from it.
     """
     body = body.removeprefix("\ufeff")
     if "\r" in body:
@@ -60,7 +77,10 @@ def read_events(body: str) -> Iterator[Event]:
             yield event
             text = remark + text
         elif title:
-            yield from _callout(title, quoted, at)
+            events = _callout(title, _unquoted(quoted)[1:], at)
+            if in_preamble and title.startswith("[!abstract]"):
+                events = [{**event, "type": "abstract"} for event in events]
+            yield from events
         elif in_preamble:
             text = _without_title(text)
         if text:
@@ -103,20 +123,44 @@ def _until_users_heading(text: str) -> tuple[str, str]:
     return text, ""
 
 
-def _callout(title: str, quoted: str, at: str | None) -> list[Event]:
-    content = quoted.replace("\n> ", "\n>").replace("\n>", "\n")[1:]
+def _unquoted(lines: str) -> str:
+    """For lines that each follow a newline."""
+    return lines.replace("\n> ", "\n>").replace("\n>", "\n")
+
+
+def _callout(title: str, content: str, at: str | None) -> list[Event]:
     if title.startswith("[!missing]") and REWOUND in title:
         return [{**event, "retracted": True} for event in read_events(content)]
-    ours = pattern(_CALLOUT_TITLE).match(title)
-    if not ours:
-        return _notes(f"{title.partition(']')[2].lstrip('+-')}\n{content}", at)
+    if ours := pattern(_CALLOUT_TITLE).match(title):
+        return _steps(ours, content, at)
+    if ours := pattern(_PROSE_TITLE).match(title):
+        return [_prose(ours, content, at), *_notes(title[ours.end() :], at)]
+    notes = _notes(f"{title.partition(']')[2].lstrip('+-')}\n{content}", at)
+    if pattern(_REFUSED_TITLE).match(title):
+        notes[0]["refused"] = True
+    return notes
+
+
+def _prose(title: re.Match[str], content: str, at: str | None) -> Event:
+    kind = "answer" if title["answer"] else "commit" if title["commit"] else "plan"
+    event: Event = {"type": kind, "text": unescape(content), "at": at}
+    if title["verdict"]:
+        event["approved"] = title["verdict"] == "approved"
+    if title["question"]:
+        event["question"] = unescape(title["question"])
+    if title["hash"]:
+        event["hash"] = title["hash"]
+    return event
+
+
+def _steps(ours: re.Match[str], content: str, at: str | None) -> list[Event]:
     kind = _LABEL_TYPES.get(ours["label"] or ours["failed"], "command")
     events: list[Event] = []
-    remarks = [title[ours.end() :]]
+    remarks = [ours.string[ours.end() :]]
     error = ""
     for stretch in fences.stretches(content):
         if not stretch.opener:
-            remarks += [_read_line(line, events, at) for line in stretch.text.split("\n")]
+            remarks += _read_lines(stretch.text, events, at)
         elif ours["failed"] and stretch.language == "text":
             error += release(stretch.text)
         else:
@@ -128,6 +172,15 @@ def _callout(title: str, quoted: str, at: str | None) -> list[Event]:
         exit_code = int(ours["code"]) if ours["code"] else None
         events[0].update({"failed": True, "exit_code": exit_code, "error": error})
     return events + _notes("\n".join(filter(None, remarks)), at)
+
+
+def _read_lines(text: str, events: list[Event], at: str | None) -> Iterator[str]:
+    """As `_read_line`. A quote among the lines is narration."""
+    for number, piece in enumerate(pattern(_NESTED_QUOTE).split("\n" + text)):
+        if number % 2:
+            events.append({"type": "reply", "text": unescape(_unquoted(piece)[1:]), "at": at})
+        else:
+            yield from (_read_line(line, events, at) for line in piece.split("\n") if line)
 
 
 def _read_line(line: str, events: list[Event], at: str | None) -> str:

@@ -126,7 +126,8 @@ def may_point_to(hit: Hit, asker: Asker) -> bool:
 
 
 def pointer_entry(hit: Hit, reason: str) -> Entry:
-    source = ", ".join(filter(None, [hit.date, hit.host, hit.agent, hit.path]))
+    offset = f"offset {hit.offset}" if hit.offset else None
+    source = ", ".join(filter(None, [hit.date, hit.host, hit.agent, hit.path, offset]))
     text = hit.snippet if hit.snippet.startswith(hit.title) else f'"{hit.title}" {hit.snippet}'
     section = "Notes that may help (`read_vault_note` opens one)"
     return Entry(section, text, reason, source, path=hit.path, subject=hit.session_id or hit.path)

@@ -28,7 +28,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     elif not problem:
         given = {name: value for name, value in filters.items() if value}
         with aggregator.index.current() as index:
-            hits = index.search(query, limit=skip + _PER_PAGE + 1, **given)[skip:]
+            hits = index.search(query, limit=skip + _PER_PAGE + 1, read=None, **given)[skip:]
     return render(
         "search.html",
         400 if problem else 200,

@@ -12,7 +12,7 @@ from fleetmem.host.mcp import replies
 from fleetmem.host.mcp.caller import Caller
 from fleetmem.host.mcp.tool import ADDS, ALTERS, READS, Argument, Tool
 from fleetmem.host.mcp.tools.read import LIMIT, MOST_RESULTS
-from fleetmem.host.recall import decide, local
+from fleetmem.host.recall import local
 from fleetmem.host.recall.packet import CLOSING, OPENING, Entry, without_own_tag
 
 PAGE_CHARS = 16_000
@@ -52,11 +52,15 @@ def list_vault_notes(caller: Caller, folder: str = "", limit: int = 100, offset:
     return replies.recalled(caller, entries, nothing, len(paths[offset + limit :]))
 
 
-def search_vault_notes(caller: Caller, query: str, limit: int = 10, **filters: str) -> str:
-    """Search the text of every session and note, best first."""
+def search_vault_notes(caller: Caller, query: str = "", limit: int = 10, **filters: str) -> str:
+    """Search every session and note, best first."""
+    if not (query.strip() or filters):
+        return "No note matches. Give a query or a filter."
     with local.require_index() as index:
-        hits = index.search(query, limit=min(limit, MOST_RESULTS), **filters)
-    entries = [decide.pointer_entry(hit, "found by search") for hit in hits]
+        hits = index.search(
+            query, limit=min(limit, MOST_RESULTS), read=local.reader(index), **filters
+        )
+    entries = [replies.found_entry(hit, hit.snippet) for hit in hits]
     return replies.recalled(caller, entries, "No note matches. Try other words, or fewer filters.")
 
 
@@ -104,10 +108,11 @@ TOOLS = [
         search_vault_notes,
         READS,
         [
-            Argument("query", "A question or words; may be empty with a filter.", required=True),
+            Argument("query", "Words, or a commit's hash."),
             LIMIT,
             Argument("host", "Only sessions that ran on this host."),
             Argument("touched", "Only sessions that worked on this machine over ssh."),
+            Argument("file", "Only sessions that edited this path."),
             Argument("agent", "Only this agent's sessions, such as codex."),
             Argument("project", "Only this project, by name."),
             Argument("since", "A date such as 2026-10-11, or an age such as 7d."),

@@ -23,13 +23,17 @@ def recall(caller: Caller, query: str, limit: int = 5) -> str:
     if not query.strip():
         raise FleetmemError("The query is empty.", "Give a question or a few words.")
     limit = min(limit, MOST_RESULTS)
+    asker = caller.asker
     with local.require_index() as index:
         found = _items(index, caller, query)
-        hits = index.search(query, limit=2 * limit + 10) if index.searchable else []
-    asker = caller.asker
-    hits = [hit for hit in hits if decide.may_point_to(hit, asker) and not items.scope_of(hit.path)]
+        answers = index.answers(
+            query,
+            limit=limit,
+            read=local.reader(index),
+            allows=lambda hit: decide.may_point_to(hit, asker) and not items.scope_of(hit.path),
+        )
     entries = [_entry("Facts and lessons", item) for item in found[:limit]]
-    entries += [decide.pointer_entry(hit, "found by search") for hit in hits[:limit]]
+    entries += [replies.answer_entry(answer) for answer in answers]
     nothing = "Nothing in the memory matches. Try other words, or fewer."
     return replies.recalled(caller, entries, nothing, len(found[limit:]))
 

@@ -1,0 +1,35 @@
+"""Finds indexed text again in its note. Stored offsets would move with each message."""
+
+from __future__ import annotations
+
+import re
+
+_READ_CHARS = 200
+_TELLING_CHARS = 60  # a line this long is seldom there twice
+_WORD_COUNTS = (12, 6, 3, 2, 1)
+
+
+def offset_in(note: str, text: str, start: int) -> int:
+    """Where `text[start:]` stands in the Markdown that it was read from; 0 if that has changed."""
+    note = note.removeprefix("\ufeff")
+    body = max(note.find("\n---", 3), 0) if note.startswith("---") else 0
+    wanted = text[start : start + _READ_CHARS]
+    line = wanted.partition("\n")[0]
+    if len(line) >= _TELLING_CHARS and (at := note.find(line, body)) >= 0:
+        return at
+    # Escapes and quote marks only come between words, but another event's heading may follow.
+    words = re.findall(r"[^\W_]+", wanted)
+    for count in _WORD_COUNTS:
+        spellings = (_either_form(word) for word in words[:count])
+        if words and (found := re.compile(r"[\W_]+".join(spellings)).search(note, body)):
+            return max(found.start() - wanted.index(words[0]), body)
+    return 0
+
+
+def _either_form(word: str) -> str:
+    """The index joins accents to their letters, and some editors save them apart."""
+    if word.isascii():
+        return word
+    import unicodedata
+
+    return f"(?:{word}|{unicodedata.normalize('NFD', word)})"
