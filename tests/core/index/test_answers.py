@@ -123,6 +123,15 @@ def test_the_offset_is_that_of_the_snippet_in_the_note(index, saved):
     assert text[hit.offset :].startswith(saved("Café \\<b> has").removeprefix("\ufeff"))
 
 
+def test_the_offset_of_a_commit_is_where_it_was_made(index):
+    commit = {"type": "commit", "hash": "4b1db34", "text": "Move it"}
+    ((path, text),) = session_notes("a", [*said("Go."), commit])
+    text = text.replace("## Prompt", "> [!abstract] Commit 4b1db34: Move it\n\n## Prompt")
+    index.update(path, text)
+    (hit,) = index.search("4b1db34", read=lambda path: text)
+    assert text[hit.offset :].startswith("Commit `4b1db34`")
+
+
 def test_the_lists_that_open_a_note_are_not_searched_but_its_summary_is(index):
     abstract = (
         "> [!abstract] This session\n> Moved the egret.\n> - Commits:\n>   - heron\n\n## Prompt"

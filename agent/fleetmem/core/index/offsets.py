@@ -14,14 +14,18 @@ def offset_in(note: str, text: str, start: int) -> int:
     note = note.removeprefix("\ufeff")
     body = max(note.find("\n---", 3), 0) if note.startswith("---") else 0
     wanted = text[start : start + _READ_CHARS]
+    # A session's opening callout repeats its commits, and the place to read on from is the other.
+    abstract = note.find("\n> [!abstract]", body)
+    below = max(note.find("\n\n", abstract), body) if abstract >= 0 else body
     line = wanted.partition("\n")[0]
-    if len(line) >= _TELLING_CHARS and (at := note.find(line, body)) >= 0:
+    if len(line) >= _TELLING_CHARS and (at := note.find(line, below)) >= 0:
         return at
     # Escapes and quote marks only come between words, but another event's heading may follow.
     words = re.findall(r"[^\W_]+", wanted)
     for count in _WORD_COUNTS:
         spellings = (_either_form(word) for word in words[:count])
-        if words and (found := re.compile(r"[\W_]+".join(spellings)).search(note, body)):
+        in_order = re.compile(r"[\W_]+".join(spellings))
+        if words and (found := in_order.search(note, below) or in_order.search(note, body)):
             return max(found.start() - wanted.index(words[0]), body)
     return 0
 
