@@ -19,6 +19,8 @@ def found(prompt, is_first=False):
         ("dont forget to bump the chart version", "Dont forget to bump the chart version."),
         ("Going forward, keep secrets in sops!", "Keep secrets in sops."),
         ("looks fine\n\nuse uv in this repo, always", "Use uv in this repo, always."),
+        ("whenever you add a role, add its test", "Whenever you add a role, add its test."),
+        ("for backups, always pass --verify", "For backups, always pass --verify."),
         ("I prefer tabs in Makefiles", "I prefer tabs in Makefiles."),
         ("Remember that nas.lan runs BusyBox.", "nas.lan runs BusyBox."),
     ],
@@ -50,6 +52,7 @@ def test_a_rule_that_may_be_about_the_moment_is_doubtful(prompt):
     [
         "Should we always pin image tags?",
         "The dashboard never loads, and the spinner is always there.",
+        "The backup job hangs, never finishes the upload.",
         "Don't change anything yet.",
         "Do not add the host's name to the title.",
         "don't worry about the flaky backup job",

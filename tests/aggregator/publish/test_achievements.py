@@ -129,6 +129,7 @@ def test_the_page_and_the_packet_say_how_a_project_is_worked_on(aggregator, tmp_
         "- Lint: `go vet ./...` (4 sessions, last on ",
         "- Never force-push to main. (",
         "- `backup.py` (",
+        "Commit 1a2b3c4",
     ):
         assert line in page
         assert line in given

@@ -8,6 +8,7 @@ import pytest
 
 from fleetmem.core import files
 from fleetmem.core.home import host_path
+from fleetmem.core.notes import properties
 from fleetmem.core.project import identify
 from fleetmem.host import background
 from fleetmem.host.mcp.server import MAX_REPLY_CHARS, Server
@@ -120,6 +121,25 @@ def test_a_result_has_the_conclusion_and_an_offset_that_opens_it(name, arguments
     offset = int(re.search(r"offset (\d+)", reply)[1])
     assert "\n\nA stale lock." in call("read_vault_note", path=path, offset=offset)[:250]
     assert "The backup fails" not in call("read_vault_note", path=path, offset=offset)
+
+
+@pytest.mark.parametrize(
+    ("query", "is_given"),
+    [
+        ("what do I run before a commit?", True),
+        ("How is this linted?", True),
+        ("test command", True),
+        ("why did the backup test fail", False),
+    ],
+)
+def test_recall_gives_the_routines_to_whoever_asks_what_to_run(workspace, query, is_given):
+    page = (
+        "## How it is built and checked\n\n- Lint: `make vet` (9 sessions, last on [[S/a|May]])\n"
+    )
+    put_project(identify(workspace), index=properties.update(page, {"fleetmem_type": "project"}))
+    assert (
+        "- Lint: `make vet` (9 sessions, last on May)" in call("recall", query=query)
+    ) == is_given
 
 
 def test_facts_are_listed_newest_first_by_keyword_category_and_scope(workspace):

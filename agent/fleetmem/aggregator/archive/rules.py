@@ -18,15 +18,16 @@ def _pattern(text: str) -> re.Pattern[str]:
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)(?<!e\.g\.)(?<!i\.e\.)|$)", re.M)
 _FILLER = _pattern(
     r"(?:(?:[-*]|(?:ok(?:ay)?|also|and|but|so|yes|yeah|hmm*|oh|btw|please|pls|wait|actually|again"
-    r"|thanks|no|nope|wrong|stop)\b(?! (?:need|more|longer|one)\b))[\s,.!:;—–-]*)+"
+    r"|thanks|no|nope|wrong|stop)\b(?! (?:need|more|longer|one|\w+ing)\b))[\s,.!:;—–-]*)+"
 )
 _OBJECTION = _pattern(r"(?:no|nope|wrong|stop)\b *[,.!:;—–-]")
 _TO_REMEMBER = _pattern(r"(?:remember|keep in mind|for the record|reminder)(?: that|[:,]) (.+)")
 _FROM_NOW_ON = _pattern(r"(?:from now on|going forward|in (?:the )?future|as a rule),? (.+)")
 # It holds for good, wherever in a session it is said.
 _UNIVERSAL = _pattern(
-    r"^(?:always|never) (?!mind|seen|heard|been|had|happens)"
-    r"|\b(?:should|must|we|need to|have to|sure to|you to) (?:always|never)\b"
+    r"(?:^|[,;:–—-] )(?:always|never) (?!mind|seen|heard|been|had|\w+(?:ed|[^su]s)\b)"
+    r"|\b(?:should|must|we|let's|(?:need|have|want|you) to|sure (?:to|you)) (?:always|never)\b"
+    r"|^(?:when ?ever|(?:every|any|each|next) time) (?:you|we)\b|^in general\b|\bnever ever\b"
     r"|\b(?:should|must|do) ?(?:not|n't) (?:\S+ ){0,3}ever\b|\b(?:from now on|going forward)\b"
     r"|\bdon't forget (?:to|that)\b|^(?:remember|do not forget) (?:to|we|you)\b"
     r"|^(?:use|run|prefer|keep|we (?:don't )?use)\b.*\b(?:in this (?:repo\w*|project|codebase)"
@@ -37,7 +38,7 @@ _UNIVERSAL = _pattern(
 )
 # It holds for good as a correction. In a first prompt it may only bound the task.
 _GUIDANCE = _pattern(
-    r"^(?:use|avoid|prefer|(?:we )?(?:do not|don't)(?! (?:have|know|see|think)))\b"
+    r"^(?:use|avoid|prefer|stop using|(?:we )?(?:do not|don't)(?! (?:have|know|see|think)))\b"
 )
 _MAYBE_HABIT = _pattern(
     r"^(?:we|you) (?:(?:only|also) )?use\b|\b(?:our|the) (?:convention|rule|policy) is\b"

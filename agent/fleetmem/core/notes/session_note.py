@@ -205,7 +205,7 @@ def _failure(event: Event, label: str, lines: list[str]) -> str:
         lines = [*lines, escape.code_block(event["error"], "text")]
     fold = "-" if sum(line.count("\n") for line in lines) > _OPEN_FAILURE_LINES else ""
     code = event.get("exit_code")
-    detail = f" · exit code {code}" if isinstance(code, int) else ""
+    detail = f" · exit code {code}" if isinstance(code, int) and code else ""  # 0 is a pipe's
     return _quoted([f"[!failure]{fold} {label} failed{detail}", *lines])
 
 

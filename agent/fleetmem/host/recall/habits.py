@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from fleetmem.core.index import NoteIndex
 from fleetmem.core.notes import project_note
 from fleetmem.host.recall.packet import Entry, Reader, item_entry
@@ -9,6 +11,12 @@ from fleetmem.host.recall.packet import Entry, Reader, item_entry
 ROUTINES = "How this project is built and checked"
 RULES = "Rules of this project"
 LESSONS = "Lessons of this project"
+_PURPOSE = r"\b(?:build|built|compil|test|lint|typecheck|type.check|format|fmt|check|verif|ci\b)"
+_ASKS_WHAT_TO_RUN = (
+    rf"(?is)\b(?:how (?:do|to|is|are|can|should)|run|commands?)\b.*{_PURPOSE}"
+    rf"|{_PURPOSE}.*\b(?:run|commands?)\b|^\W*{_PURPOSE}\w*\W*$"
+    r"|\b(?:what|which)\b.*\b(?:run|commands?)\b|\bbefore\b.*\b(?:commit|push)"
+)
 
 
 def routines(read: Reader, folder: str) -> list[Entry]:
@@ -17,6 +25,14 @@ def routines(read: Reader, folder: str) -> list[Entry]:
         Entry(ROUTINES, text, reason, source, path=path)
         for text, source, _ in project_note.bullets(read(path) or "", project_note.ROUTINES)
     ]
+
+
+def routines_asked_for(
+    index: NoteIndex, read: Reader, project: str | None, query: str
+) -> list[Entry]:
+    """For a question such as "what do I run before a commit?"."""
+    folder = project and re.search(_ASKS_WHAT_TO_RUN, query[:500]) and index.project_folder(project)
+    return routines(read, folder) if folder else []
 
 
 def new_rules(read: Reader, folder: str) -> list[Entry]:

@@ -10,7 +10,7 @@ from fleetmem.host import background
 from fleetmem.host.mcp import replies
 from fleetmem.host.mcp.caller import Caller
 from fleetmem.host.mcp.tool import READS, Argument, Tool
-from fleetmem.host.recall import decide, local
+from fleetmem.host.recall import decide, habits, local
 from fleetmem.host.recall.packet import Entry, item_entry
 
 MOST_RESULTS = 50
@@ -25,14 +25,15 @@ def recall(caller: Caller, query: str, limit: int = 5) -> str:
     limit = min(limit, MOST_RESULTS)
     asker = caller.asker
     with local.require_index() as index:
-        found = _items(index, caller, query)
+        found, read = _items(index, caller, query), local.reader(index)
+        entries = habits.routines_asked_for(index, read, asker.project, query)
         answers = index.answers(
             query,
             limit=limit,
-            read=local.reader(index),
+            read=read,
             allows=lambda hit: decide.may_point_to(hit, asker) and not items.scope_of(hit.path),
         )
-    entries = [_entry("Facts and lessons", item) for item in found[:limit]]
+    entries += [_entry("Facts and lessons", item) for item in found[:limit]]
     entries += [replies.answer_entry(answer) for answer in answers]
     nothing = "Nothing in the memory matches. Try other words, or fewer."
     return replies.recalled(caller, entries, nothing, len(found[limit:]))
