@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleetmem.core.project import display_name, identify
+from tests.support.repositories import git, repository
 
 GONE = "/no/such/folder"
 HTTPS = "https://github.com/SupermemoryAI/mono.git"
@@ -18,22 +19,6 @@ MONO = "repo_mono__a4c534558b509abb"
 
 def expected(name, identity):
     return f"repo_{name}__{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
-
-
-def git(folder, *arguments):
-    settings = ("user.name=test", "user.email=test@example.com", "protocol.file.allow=always")
-    options = [part for setting in settings for part in ("-c", setting)]
-    command = ["git", *options, "-C", str(folder), *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def repository(folder, origin=None):
-    folder.mkdir(parents=True)
-    git(folder, "init")
-    git(folder, "commit", "--allow-empty", "-m", "Start")
-    if origin:
-        git(folder, "remote", "add", "origin", origin)
-    return folder
 
 
 @pytest.mark.parametrize(

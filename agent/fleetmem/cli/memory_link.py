@@ -89,13 +89,13 @@ def show(receipt: Receipt, what: str, done: str = "Stored") -> None:
 
 
 def _project_of(workspace: str | None) -> str | None:
-    from fleetmem.core.project import identify
+    from fleetmem.host.recall.local import deleted_working_folder, project_of
 
     chosen = settings.load()
     if workspace and not os.path.isdir(os.path.expanduser(workspace)):
         raise FleetmemError(f"{workspace} is not a folder.", "Give the project's folder.")
     try:
         folder = os.path.abspath(os.path.expanduser(workspace or "."))
-    except FileNotFoundError:  # the working folder was deleted
-        return chosen.project or None
-    return chosen.project or identify(folder, isolate_worktrees=chosen.isolate_worktrees)
+    except FileNotFoundError:
+        folder = deleted_working_folder()
+    return project_of([folder] if folder else [], chosen)

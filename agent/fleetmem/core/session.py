@@ -52,6 +52,7 @@ class Header(TypedDict, total=False):
     preview: str | None
     cwd: str | None
     project: str | None
+    former_project: str | None  # its missing folder's own id, which may have been forgotten
     branch: str | None
     model: str | None
     started_at: str | None

@@ -14,6 +14,7 @@ from fleetmem.core.index import IndexDamaged
 from fleetmem.core.session import READERS_VERSION
 from fleetmem.host import enrolment, report, settings
 from fleetmem.host.collector.collect import Collector, Problem, Progress
+from fleetmem.host.collector.moves import ask_for_moves
 from fleetmem.host.collector.outbox import Outbox
 from fleetmem.host.collector.policy import CapturePolicy, blocked_secrets, set_blocked_secrets
 from fleetmem.host.collector.state import State
@@ -37,6 +38,7 @@ class Outcome:
         self.sessions: set[tuple[str, str]] = set()
         self.forgotten: set[tuple[str, str]] = set()
         self.refused: set[tuple[str, str]] = set()
+        self.moved = 0  # sessions that were filed under a missing folder
         self.notes_pulled = 0
         self.problems: list[Problem] = []
         self.warnings: list[str] = []
@@ -126,6 +128,7 @@ class _Sync:
             self._outcome.warnings += policy.exclusions.warnings(self._outcome.sessions)
             if disk_fault:
                 raise disk_fault
+            self._outcome.moved += ask_for_moves(connection, state, policy)
             self._outcome.problems += native.push(connection, chosen, policy)
             unwritten = self._publish(connection) + self._push_changes(connection)
             self._pull(connection)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-from fleetmem.aggregator.api import changes
+from fleetmem.aggregator.api import changes, moves
 from fleetmem.aggregator.erasure import forget
 from fleetmem.aggregator.health.model import HostStatus
 from fleetmem.aggregator.hosts.registry import Host
@@ -18,6 +18,7 @@ from fleetmem.aggregator.probes import history, host_facts, judge, reports
 from fleetmem.aggregator.probes.of_host import clock, freshness, key, version
 from fleetmem.aggregator.publish import ledger_copy, publisher
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.sessions import refile
 from fleetmem.aggregator.sessions.ingest import ingest
 from fleetmem.core import digests, vault_paths
 from fleetmem.core.probe_result import DOWN, FAIL, WARN
@@ -39,6 +40,16 @@ def push(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> M
     if receipt.refused:
         log.warning("Refused records", host=host.name, count=len(receipt.refused))
     return asdict(receipt) | {"received": received}
+
+
+def filed(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
+    """Where the host's own sessions and native notes are filed."""
+    sessions = refile.filed(aggregator.store, host, field(message, "after", int))
+    return sessions | {"native": native.projects_of(aggregator.store, host)}
+
+
+def move(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
+    return moves.take(aggregator, host, field(message, "moves", list))
 
 
 def list_native(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
@@ -218,6 +229,8 @@ REQUESTS: dict[
     str, Callable[[Aggregator, Host, Message, bytes], Message | tuple[Message, bytes]]
 ] = {
     "push": push,
+    "filed": filed,
+    "move": move,
     "list_native": list_native,
     "push_native": push_native,
     "publish": publish,

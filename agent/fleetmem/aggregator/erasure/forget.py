@@ -9,7 +9,14 @@ from fleetmem.aggregator.archive.archive import Archive
 from fleetmem.aggregator.archive.model import Session
 from fleetmem.aggregator.erasure import dream_records, item_copies, unreached
 from fleetmem.aggregator.hosts.registry import Host
-from fleetmem.aggregator.memory import focuses, item_records, links, native, old_versions
+from fleetmem.aggregator.memory import (
+    focuses,
+    forwarding,
+    item_records,
+    links,
+    native,
+    old_versions,
+)
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter, StoredItem, with_origins
 from fleetmem.aggregator.publish import publisher
 from fleetmem.aggregator.service import Aggregator
@@ -48,6 +55,7 @@ def session_or_project(aggregator: Aggregator, typed: str, host: Host | None) ->
         removed, kept = _erase_project_notes(aggregator, typed, folder) if folder else ([], [])
         if not session:
             _drop_history(aggregator, typed)
+            forwarding.forget(aggregator, typed)
             items -= _count_items(aggregator.store, typed)  # those in notes that were kept
     publisher.publish_all(aggregator)
     item_records.announce(aggregator.store)

@@ -22,6 +22,12 @@ def record(store: Store, path: str, host: str, project: str | None, focus: str) 
     store.set(_ORIGINS, origins)
 
 
+def move(store: Store, old: str, new: str) -> None:
+    renamed = {ledger.digest_of(old): ledger.digest_of(new)}
+    origins = (store.get(_ORIGINS) or {}).items()
+    store.set(_ORIGINS, {key: [renamed.get(of, of), focus] for key, (of, focus) in origins} or None)
+
+
 def forget(aggregator: Aggregator, project: str) -> int:
     """Returns how many went. A focus that a person has reworded since is theirs, and stays."""
     origins, wanted = aggregator.store.get(_ORIGINS) or {}, ledger.digest_of(project)

@@ -36,7 +36,7 @@ def _record(aggregator: Aggregator, moves: dict[str, str]) -> None:
         _repath(aggregator.store, old, _ASIDE + new)
     for _, new in pairs:
         _repath(aggregator.store, _ASIDE + new, new)
-    old_versions.rewrite_files(store, partial(_moved_copy, pairs))
+    old_versions.rewrite_files(store, partial(moved_copy, pairs))
     for project in moves:
         aggregator.publish_queue.add(subjects.project(project), subjects.HISTORY)
         natives = store.column("SELECT id FROM native_notes WHERE project = ?", project)
@@ -62,6 +62,6 @@ def _repath(store: Store, old: str, new: str) -> None:
     )
 
 
-def _moved_copy(pairs: list[tuple[str, str]], path: str, text: str) -> tuple[str, str]:
+def moved_copy(pairs: list[tuple[str, str]], path: str, text: str) -> tuple[str, str]:
     moved = (new + path.removeprefix(old) for old, new in pairs if is_inside(path, old))
     return next(moved, path), text

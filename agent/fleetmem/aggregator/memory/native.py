@@ -10,6 +10,7 @@ from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.memory import item_records, permissions
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions.delete import is_forgotten_project
+from fleetmem.aggregator.sessions.schema import Name
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.validation import explain_invalid
 from fleetmem.aggregator.vault import subjects
@@ -28,7 +29,8 @@ class _Note(BaseModel):
     agent: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=40)]
     source: _Label
     section: _Label
-    project: Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=300)] | None
+    project: Name | None
+    former_project: Name | None = None
     title: _Label
     updated_at: str | None
     text: str
@@ -75,16 +77,29 @@ def take(aggregator: Aggregator, host: Host, files: list[Any]) -> None:
             for note in each.notes:
                 place = note.section, note.project
                 alike[place] += 1
-                row = note.model_dump(exclude={"section"})
+                row = note.model_dump(exclude={"section", "former_project"})
                 row["updated_at"] = times.normalize(note.updated_at)
                 # Also before redaction, which may change the words that an item is known by.
-                row["text"] = erased.clean_native(note.text, note.project)
+                row["text"] = erased.clean_native(
+                    _less_former(aggregator, erased, note), note.project
+                )
                 row |= {name: redact(row[name]) for name in _TEXTS}
                 if kept := _less_erased(aggregator, erased, row):
                     rows[digests.of_value([host.origin, each.file, place, alike[place]])] = kept
             _replace(aggregator, host, each.file, rows)
             query = "REPLACE INTO native_files VALUES (?, ?, ?)"
             aggregator.store.execute(query, host.id, each.file, each.stamp)
+
+
+def projects_of(store: Store, host: Host) -> list[str]:
+    query = "SELECT DISTINCT project FROM native_notes WHERE host = ? AND project IS NOT NULL"
+    return store.column(query, host.id)
+
+
+def move(aggregator: Aggregator, host: Host, old: str, new: str) -> None:
+    """Their copies keep their paths, as all generated notes do."""
+    for row in _rows(aggregator.store, "host = ? AND project = ?", host.id, old):
+        _save(aggregator, row, row | {"project": new})
 
 
 def enforce_ledger(aggregator: Aggregator, among: Collection[str | None] | None = None) -> int:
@@ -123,6 +138,13 @@ def _rows(store: Store, condition: str, *values: object) -> list[dict[str, Any]]
     return list(map(dict, store.rows(f"SELECT * FROM native_notes WHERE {condition}", *values)))
 
 
+def _less_former(aggregator: Aggregator, erased: Erased, note: _Note) -> str:
+    """Its text, without what was forgotten while it was filed under its missing folder."""
+    if is_forgotten_project(aggregator.ledger, note.former_project):
+        return ""
+    return erased.clean_native(note.text, note.former_project) if note.former_project else note.text
+
+
 def _less_erased(
     aggregator: Aggregator, erased: Erased, row: dict[str, Any]
 ) -> dict[str, Any] | None:
@@ -136,12 +158,24 @@ def _replace(
     aggregator: Aggregator, host: Host, file: str, rows: dict[str, dict[str, Any]]
 ) -> None:
     known = {r["id"]: r for r in _rows(aggregator.store, "host = ? AND file = ?", host.id, file)}
+    rows = _under_known_ids(rows, known)
     for note_id in sorted(known.keys() | rows.keys()):
         old, new = known.get(note_id), rows.get(note_id)
         new = new and new | {"id": note_id, "host": host.id, "file": file}
         if old and new and old["text"] == new["text"]:  # another part of its file changed
             new["updated_at"] = old["updated_at"]
         _save(aggregator, old, new)
+
+
+def _under_known_ids(
+    rows: dict[str, dict[str, Any]], known: dict[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """An id is made from the project, but a note that changes its project is still the same."""
+    spare = {row["title"]: note_id for note_id, row in known.items() if note_id not in rows}
+    return {
+        note_id if note_id in known else spare.pop(row["title"], note_id): row
+        for note_id, row in rows.items()
+    }
 
 
 def _save(aggregator: Aggregator, old: dict[str, Any] | None, new: dict[str, Any] | None) -> bool:
@@ -156,7 +190,7 @@ def _save(aggregator: Aggregator, old: dict[str, Any] | None, new: dict[str, Any
         store.execute(query, *new.values())
     is_renamed = bool(old and new and old["title"] != new["title"])
     aggregator.publish_queue.add(subjects.native(row["id"]), rename=is_renamed)
-    if row["project"]:
-        aggregator.publish_queue.add(subjects.project(row["project"]), subjects.HISTORY)
+    for project in {each["project"] for each in (old, new) if each and each["project"]}:
+        aggregator.publish_queue.add(subjects.project(project), subjects.HISTORY)
     item_records.announce(store)
     return True

@@ -76,14 +76,14 @@ def _section(outline: Outline, headings: Headings) -> Section:
         if found is None and level == 1 and outline.sections:
             found = outline.sections[0] if outline.sections[0].level == 1 else None
         elif found is None:
-            at = _place_for(outline, section or outline.whole, title)
+            at = place_for(outline, section or outline.whole, title)
             outline.add_block(at, [f"{'#' * level} {escape.inline(title)}"])
             found = next(each for each in outline.sections if each.heading >= at)
         section = found
     return section or outline.whole
 
 
-def _place_for(outline: Outline, outer: Section, title: str) -> int:
+def place_for(outline: Outline, outer: Section, title: str) -> int:
     """At the end; but journals and logs have their newest entry first."""
     inside = (each for each in outline.sections if outer.start <= each.heading < outer.end)
     older = (each.heading for each in inside if _DATED.match(each.title) and each.title < title)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from fleetmem.aggregator.memory import item_records, links, recovery, returned
+from fleetmem.aggregator.memory import item_records, links, project_merge, recovery, returned
 from fleetmem.aggregator.memory.losses import BY_EDIT
 from fleetmem.aggregator.memory.writer import Writer, mark_done
 from fleetmem.aggregator.service import Aggregator
@@ -31,6 +31,8 @@ def apply_user_edits(aggregator: Aggregator) -> bool:
     attempt = partial(_attempt, aggregator.vault, faults)
     with aggregator.store.lock:
         attempt(partial(recovery.fill_new_vault, aggregator))
+        for merge in project_merge.due(aggregator.store):
+            attempt(partial(project_merge.finish, aggregator, merge))
         changed = item_records.changed_notes(aggregator)
         had_returned = bool(aggregator.catalog.returned)
         if had_returned:

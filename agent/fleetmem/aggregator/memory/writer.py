@@ -12,7 +12,14 @@ from fleetmem.aggregator.archive.model import identity_of
 from fleetmem.aggregator.history import departures
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.locks import lazy
-from fleetmem.aggregator.memory import focuses, item_records, losses, old_versions, permissions
+from fleetmem.aggregator.memory import (
+    focuses,
+    forwarding,
+    item_records,
+    losses,
+    old_versions,
+    permissions,
+)
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions.delete import is_forgotten_project
 from fleetmem.aggregator.store import Store, ledger
@@ -57,6 +64,7 @@ class Writer:
             self.aggregator.vault.require()
             permissions.require_writer(self.host)
             change = validate.validated(change, self._redactor)
+            change = forwarding.redirected(self.aggregator, change)
             if row and earlier and earlier.path:
                 text = private.mask(self.aggregator.vault.read(earlier.path) or "")
                 if _has_landed(json.loads(row["intent"]), text):

@@ -55,6 +55,7 @@ def _store_record(aggregator: Aggregator, host: Host, update: Header, events: li
         "SELECT id, identity, header FROM copies WHERE host = ? AND agent = ? AND session_id = ?",
         *(host.id, agent, session_id),
     )
+    former = update.pop("former_project", None)
     known: Header = json.loads(row["header"]) if row else {}
     header = merge_header(known, update)
     identity = (
@@ -63,6 +64,10 @@ def _store_record(aggregator: Aggregator, host: Host, update: Header, events: li
         else identity_of(agent, session_id, host.origin, header.get("parent_id"))
     )
     parent = headers.parent_of(store, header, host.origin)
+    if delete.is_forgotten_project(aggregator.ledger, former) and not aggregator.archive.get(
+        identity
+    ):
+        header["project"] = former
     if delete.screen(aggregator, identity, parent, header):
         return False
     if delete.lost_inheritance(aggregator.ledger, identity):

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from fleetmem.aggregator.validation import explain_invalid
 from fleetmem.core.session import Event, Header
 
-_Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=300)]
+Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=300)]
 _Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=40)]
 _Number = Annotated[int, Field(gt=-(2**53), lt=2**53)]
 _Time = Annotated[
@@ -47,13 +47,14 @@ class _Event(TypedDict):
 @with_config(ConfigDict(strict=True))
 class _Header(TypedDict):
     agent: _Word
-    id: _Name
+    id: Name
     kind: NotRequired[Literal["main", "fork", "subagent"] | None]
-    parent_id: NotRequired[_Name | None]
+    parent_id: NotRequired[Name | None]
     title: NotRequired[_Label | None]
     preview: NotRequired[_Label | None]
     cwd: NotRequired[_Label | None]
-    project: NotRequired[_Name | None]
+    project: NotRequired[Name | None]
+    former_project: NotRequired[Name | None]
     branch: NotRequired[_Label | None]
     model: NotRequired[_Label | None]
     started_at: NotRequired[_Time | None]

@@ -46,6 +46,9 @@ def run(arguments: argparse.Namespace) -> None:
     if outcome.forgotten:
         left_out = counted(len(outcome.forgotten), "session")
         output.notice(f"Not stored, because it was forgotten or its project was: {left_out}.")
+    if outcome.moved and not arguments.quiet:
+        moved = counted(outcome.moved, "session")
+        output.notice(f"Filed with their repository, since their folder is gone: {moved}.")
     if not arguments.quiet:
         sent = counted(len(outcome.sessions), "session")
         print(f"Synced: {sent} sent, {counted(outcome.notes_pulled, 'note')} updated here.")

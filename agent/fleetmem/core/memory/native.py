@@ -16,6 +16,7 @@ class NativeNote(TypedDict):
     source: str  # the file's path on its host
     section: str  # tells the notes of one file apart
     project: str | None
+    former_project: str | None  # as in a session's header
     title: str
     updated_at: str | None
     text: str  # Markdown, not yet escaped

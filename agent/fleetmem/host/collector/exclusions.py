@@ -13,10 +13,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fleetmem.core.project import display_name, identify
+from fleetmem.core.project import display_name
 from fleetmem.core.redaction import Redactor, printable
 from fleetmem.core.redaction.spans import MARKER
 from fleetmem.core.session import Header
+from fleetmem.host.collector.folders import Folders
 from fleetmem.host.collector.origins import Name, Origins
 from fleetmem.host.settings import OWN_WORK_PREFIX, Settings
 from fleetmem.host.sources.contract import Clue
@@ -38,7 +39,7 @@ class Exclusions:
         self.held_in_doubt: set[Name] = set()  # they may go once their folder is known
         self._settings, self._redactor, self._remember = settings, redactor, remember
         self._origins = Origins()
-        self._projects: dict[tuple[str, str | None], str] = {}
+        self.folders = Folders(settings.isolate_worktrees)
         self._real_paths: dict[str, str] = {}
         self._covered: dict[str, bool] = {}
         self._searched: dict[tuple[str, str], list[str]] = {}
@@ -50,6 +51,9 @@ class Exclusions:
             self._origins.add(name, "project", project)
         if cwd := header.get("cwd"):
             self._note_folder(name, cwd, remote)
+        began_in = self._origins.of(name).get("folder")
+        if began_in and (cwd or header.get("branch")) and not _is_own_work(began_in[0]):
+            self.folders.note(cwd or began_in[0], remote, header.get("branch"))
 
     def note_clue(self, name: Name, kind: Clue, value: str) -> None:
         if kind == "folder":
@@ -60,12 +64,15 @@ class Exclusions:
     def save(self) -> None:
         if self._remember:
             self._origins.save(durable=self.are_set)
+            self.folders.save()
 
-    def project_of(self, cwd: str, remote: str | None) -> str:
-        if (cwd, remote) not in self._projects:
-            isolate = self._settings.isolate_worktrees
-            self._projects[cwd, remote] = identify(cwd, remote=remote, isolate_worktrees=isolate)
-        return self._projects[cwd, remote]
+    def excludes_folder(self, folder: str) -> bool:
+        """By its path, or by its project as that is known today."""
+        if self._covers(folder):
+            return True
+        return bool(self._settings.exclude_projects) and self._is_excluded_project(
+            self.folders.project_of(folder), self.folders.former_project(folder)
+        )
 
     def excludes(self, name: Name) -> bool:
         if not self.are_set:
@@ -89,10 +96,7 @@ class Exclusions:
             return False
         for found in re.findall(_PATH_IN_TEXT, text):
             path = os.path.expanduser(re.sub(r"^\$\{?HOME\}?", "~", printable(found).rstrip(".!?")))
-            project = self.project_of(path, None) if os.path.isdir(path) else ""
-            if self._covers(path) or any(
-                _names(t, project) for t in self._settings.exclude_projects
-            ):
+            if self.excludes_folder(path):
                 return True
         return any(re.search(name, text, re.I) for name in self._name_patterns)
 
@@ -130,7 +134,7 @@ class Exclusions:
             self._origins.add(name, "folder", cwd)
             # Links and checkouts may be gone by the time that an exclusion is added.
             self._origins.add(name, "folder", self._real_path(cwd))
-            self._origins.add(name, "project", self.project_of(cwd, remote))
+            self._origins.add(name, "project", self.folders.own_project(cwd, remote))
 
     def _family(self, name: Name) -> list[Name]:
         family = [name]
@@ -166,12 +170,12 @@ class Exclusions:
     def _began_in_excluded_place(self, name: Name) -> bool:
         facts = self._origins.of(name)
         projects = [*facts.get("project", ()), self._settings.project]
-        return any(map(self._covers, facts.get("folder", ()))) or any(
-            _names(typed, project)
-            for typed in self._settings.exclude_projects
-            for project in projects
-            if project
-        )
+        folders = facts.get("folder", ())
+        return self._is_excluded_project(*projects) or any(map(self.excludes_folder, folders))
+
+    def _is_excluded_project(self, *projects: str | None) -> bool:
+        excluded = self._settings.exclude_projects
+        return any(_names(typed, each) for typed in excluded for each in filter(None, projects))
 
     def _resembles_excluded_place(self, name: Name) -> bool:
         """For a folder that is gone, the spelling of its slug or name is all that is left."""

@@ -31,10 +31,13 @@ class CapturePolicy:
             ]
         )
         self.exclusions = Exclusions(settings, self.redactor, remember)
-        self._project = settings.project
+        self.has_tag, self._tag = bool(settings.project), settings.project
 
     def project_of(self, cwd: str, remote: str | None) -> str:
-        return self._project or self.exclusions.project_of(cwd, remote)
+        return self._tag or self.exclusions.folders.project_of(cwd, remote)
+
+    def former_project(self, cwd: str, remote: str | None) -> str | None:
+        return None if self._tag else self.exclusions.folders.former_project(cwd, remote)
 
 
 def blocked_secrets() -> list[str]:

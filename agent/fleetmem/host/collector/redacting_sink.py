@@ -45,6 +45,7 @@ class RedactingSink(OriginSink):
         cwd = header.get("cwd")
         if cwd and not (tracker.header.get("project") or header.get("project")):
             update["project"] = self._policy.project_of(cwd, remote)
+            update["former_project"] = self._policy.former_project(cwd, remote)
         tracker.add_header(update)
 
     def event(self, session_id: str, event: Event) -> None:

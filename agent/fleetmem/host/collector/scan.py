@@ -21,6 +21,10 @@ class Scan:
         self.problems: list[Problem] = Collector(state, policy, self).run(progress)
         self.warnings = policy.exclusions.warnings(self._headers)
         state.close()
+        folders = policy.exclusions.folders
+        for header in self._headers.values():  # as a sync would move it, now that all are read
+            if folder := folders.guessed_from(header.get("project") or ""):
+                header["project"] = folders.project_of(folder)
 
     def add(self, records: list[bytes]) -> str:
         for record in map(json.loads, records):
@@ -44,6 +48,7 @@ class Scan:
 def public_form(header: Header, events: list[Event]) -> dict[str, Any]:
     """A session as `scan --json` prints it: every field is there, null if it is unknown."""
     session: dict[str, Any] = {field: header.get(field) for field in Header.__annotations__}
+    del session["former_project"]
     session["kind"] = session["kind"] or "main"
     session["events"] = [{**_defaults(event), **event} for event in events]
     return session

@@ -31,6 +31,7 @@ class State(CacheDatabase):
         for table in ("units", "sessions", "sent", "queued"):
             self.db.execute(f"DELETE FROM {table}")
         self.set("held", None)
+        self.set("filed", None)
 
     def stamps(self, agent: str) -> dict[bytes, str]:
         """By path, as bytes because a file's name need not be UTF-8."""

@@ -83,7 +83,7 @@ class Caller:
         try:
             folder = os.getcwd()
         except FileNotFoundError:
-            return None
+            folder = local.deleted_working_folder() or "/"
         return None if folder == "/" or self.agent in _STARTS_ELSEWHERE else folder
 
 

@@ -14,6 +14,7 @@ from fleetmem.core.memory.native import NativeNote
 from fleetmem.core.memory.outline import Outline
 from fleetmem.core.notes import escape
 from fleetmem.core.notes.properties import BOM
+from fleetmem.core.project import ids
 from fleetmem.core.redaction import Redactor
 from fleetmem.core.session import shorten
 from fleetmem.host.collector import folder_search
@@ -56,7 +57,8 @@ class NativeCollector:
         if self._is_excluded(file, note._replace(folders=folders)):
             return None
         text = note.text if folders else self._without_excluded(file, note)
-        project = self._project_of(folders[0] if folders else _guessed_folder(note))
+        folder = folders[0] if folders else _guessed_folder(note)
+        project = folder and self._project_of(folder)
         text = self._redacted(text, project)
         if not items.of_native_text(escape.prose(text), project):
             return None
@@ -67,6 +69,7 @@ class NativeCollector:
             source=redact(_as_typed(file.path)),
             section=title if note.is_section else "",
             project=project,
+            former_project=folder and self._policy.former_project(folder, None),
             title=title,
             updated_at=changed_at,
             text=text,
@@ -103,12 +106,11 @@ class NativeCollector:
         going.update(*(range(s.heading, s.end) for s in outline.sections if s.heading in going))
         return reading.without_lines(outline, going)
 
-    def _project_of(self, folder: str | None) -> str | None:
-        if folder is None:
-            return None
-        is_gone = not (self._settings.project or os.path.isdir(folder))
-        past = self._exclusions.past_projects.get(folder) if is_gone else None
-        return past or self._policy.project_of(folder, None)
+    def _project_of(self, folder: str) -> str:
+        """Origins that are older than what `Folders` knows may have more than a guess."""
+        project = self._policy.project_of(folder, None)
+        is_guess = project == ids.of_root(ids.real_path(folder)) and not os.path.isdir(folder)
+        return self._exclusions.past_projects.get(folder, project) if is_guess else project
 
     def _redacted(self, text: str, project: str | None) -> str:
         """An item is known by its words, which a later `scrub` changes: look for it before that."""

@@ -13,7 +13,7 @@ from fleetmem.host.connection import Connection
 from fleetmem.host.native import stores
 from fleetmem.host.settings import Settings
 
-_READING_VERSION = 1  # raise it to have every file read again
+_READING_VERSION = 2  # raise it to have every file read again
 _BATCH_CHARS = 200_000  # the aggregator holds its store's lock for each
 _NOTICE = "native-notice.json"
 

@@ -55,9 +55,19 @@ def project_of(workspaces: Sequence[str], settings: Settings) -> str | None:
         return settings.project
     if len(workspaces) != 1:
         return None
+    if not os.path.isdir(workspaces[0]):  # such as a worktree that was removed in mid-session
+        from fleetmem.host.collector.folders import Folders
+
+        return Folders(settings.isolate_worktrees).project_of(workspaces[0])
     from fleetmem.core.project import identify
 
     return identify(workspaces[0], isolate_worktrees=settings.isolate_worktrees)
+
+
+def deleted_working_folder() -> str:
+    """As the shell named it. Empty if none did."""
+    folder = os.environ.get("PWD", "")
+    return folder if os.path.isabs(folder) and not os.path.isdir(folder) else ""
 
 
 def existing_folder(workspace: str) -> str:

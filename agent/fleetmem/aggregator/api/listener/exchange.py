@@ -84,6 +84,7 @@ class Exchange:
             "news": store.get(NEWS) or 0,
             "has_losses": aggregator.departures.has_losses(),
             "native": native.version(store, host),
+            "moves": True,  # it knows the requests `filed` and `move`
             "name": host.name,
             "share": host.policy.vault,
             "folders": host.policy.shared_folders,

@@ -86,6 +86,9 @@ class _Events:
         out.begin(event.get("id"), line, event.get("timestamp"))
         out.retracted = self.rewinds.at(line)
         if kind == "session.start":
+            server, name = (dig(data, "context", key) for key in ("repositoryHost", "repository"))
+            if label(name) and label(server) and dig(data, "context", "hostType") == "github":
+                out.remote = f"https://{server}/{name}"
             out.describe(
                 {
                     "cwd": label(dig(data, "context", "cwd")),
