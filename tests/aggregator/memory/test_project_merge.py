@@ -142,6 +142,21 @@ def test_a_crash_after_any_write_loses_and_doubles_nothing(aggregator, guessed, 
     check()
 
 
+def test_a_repository_with_no_folder_yet_takes_over_the_one_of_its_name(aggregator):
+    old = identify("/gone/homelab")
+    push(aggregator, session(project=old), events("Hello"))
+    write(aggregator, "fact", Author(project=old), text="Keep the pool", scope="project")
+    by_hand(aggregator, f"{NEW}/index.md", "# homelab\n", "# homelab\nMy remark\n")
+    move(aggregator, old=old, folder="/gone/homelab")
+    user_edits.apply_user_edits(aggregator)
+    notes = sorted((aggregator.vault.root / "Projects").rglob("*.md"))
+    assert [note.name for note in notes if PROJECT in note.read_text()] == ["index.md", "memory.md"]
+    assert len(notes) == 2
+    assert "My remark" in notes[0].read_text()
+    assert facts(aggregator, f"{NEW}/memory.md") == ["Keep the pool"]
+    assert aggregator.projects.folders() == {PROJECT: NEW}
+
+
 def test_queued_changes_and_what_departed_follow(aggregator, guessed):
     task = write(aggregator, "add_task", THERE, title="Test it").id
     write(aggregator, "write", THERE, path=f"{OLD}/reports/a.md", text="One\n")

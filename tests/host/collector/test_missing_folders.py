@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from fleetmem.core.project import identify, missing
+from fleetmem.core.project import identify, surroundings
 from fleetmem.host.collector.folders import Folders
 from fleetmem.host.collector.scan import Scan
 from fleetmem.host.recall import local
@@ -77,7 +77,7 @@ def test_a_missing_subfolder_or_worktree_is_its_repositorys(home, app, folder, b
 def test_weak_evidence_joins_nothing(home, app, folder, branch, monkeypatch):
     put(home / ".git/HEAD", "ref: refs/heads/main\n")  # dotfiles
     table = put(home / "fstab", f"UUID=1 / ext4\nUUID=2 {app}/disk ext4 noauto\n")
-    monkeypatch.setattr(missing, "_MOUNT_TABLE", str(table))
+    monkeypatch.setattr(surroundings, "_MOUNT_TABLE", str(table))
     found = scanned(home, (home / folder, branch), (app, "main"), (home, "main"))
     assert found[0] == identify(str(home / folder)) not in found[1:]
 

@@ -22,9 +22,9 @@ from fleetmem.aggregator.memory.forwarding import Merge
 from fleetmem.aggregator.memory.permissions import VaultNotes
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store
-from fleetmem.aggregator.vault import subjects
+from fleetmem.aggregator.vault import note_ids, subjects
 from fleetmem.aggregator.vault.generated import PROPERTIES, Note
-from fleetmem.aggregator.vault.project_folders import INDEX, project_at
+from fleetmem.aggregator.vault.project_folders import INDEX, own_names, project_at
 from fleetmem.core import vault_paths
 from fleetmem.core.memory import note_paths
 from fleetmem.core.notes import generated, properties
@@ -57,34 +57,71 @@ def due(store: Store) -> list[Merge]:
 
 def finish(aggregator: Aggregator, merge: Merge) -> None:
     """Hold the store's lock."""
-    old, new = merge["old"], forwarding.successor(aggregator.store, merge["new"])
+    store, folder = aggregator.store, str(merge["folder"])
+    old, new = merge["old"], forwarding.successor(store, merge["new"])
     aggregator.vault.require()
-    folder, into = str(merge["folder"]), VaultNotes(aggregator).project_folder(new)
     # First, so that a task which arrives ticked is not given a second fact.
-    query = "UPDATE OR IGNORE seen_tasks SET project = ? WHERE project = ?"
-    aggregator.store.execute(query, new, old)
+    store.execute("UPDATE OR IGNORE seen_tasks SET project = ? WHERE project = ?", new, old)
+    stays = _can_inherit(aggregator, new, folder)
+    if stays:
+        _relabel_notes(aggregator, folder, old, new)
+    else:
+        _move_notes(aggregator, folder, old, new)
+    with store.transaction():
+        if stays:
+            store.execute("UPDATE projects SET id = ? WHERE id = ?", new, old)
+            store.execute(
+                "UPDATE OR IGNORE memory_notes SET project = ? WHERE project = ?", new, old
+            )
+            query = "UPDATE notes SET subject = ? WHERE subject = ?"
+            store.execute(query, subjects.project(new), subjects.project(old))
+        _drop_records(aggregator, old, new)
+        aggregator.publish_queue.add(subjects.project(new), subjects.HISTORY)
+        forwarding.record(store, merge | {"is_due": False})
+        # The old paths may be shared no longer, so no host would hear that they changed.
+        aggregator.catalog.start_generation()
+        item_records.announce(store)
+
+
+def _can_inherit(aggregator: Aggregator, project: str, folder: str) -> bool:
+    """Whether it has no folder yet, and would have been given this very name."""
+    is_its_name = folder == own_names(aggregator.vault.layout.projects, project)[0]
+    return is_its_name and aggregator.projects.folder_of(project) is None
+
+
+def _relabel_notes(aggregator: Aggregator, folder: str, old: str, new: str) -> None:
+    for name in _notes_to_move(aggregator, folder):
+        item_records.edit_whole_note(
+            aggregator, f"{folder}/{name}", lambda t: t and _owned_by(new, t)
+        )
+    if index := aggregator.notes.path_of(subjects.project(old)):
+        labels = {"project_id": new, "fleetmem_id": note_ids.of(subjects.project(new), 1)}
+        aggregator.vault.update(index, lambda text: text and properties.update(text, labels))
+        aggregator.vault.flush()
+
+
+def _move_notes(aggregator: Aggregator, folder: str, old: str, new: str) -> None:
+    into = VaultNotes(aggregator).project_folder(new)
     for name in _notes_to_move(aggregator, folder):
         _move_note(aggregator, f"{folder}/{name}", into, name, new)
     _move_index(aggregator, old, f"{folder}/{INDEX}", new)
     # Among the new project's earlier texts, where forgetting it finds them.
-    below = f"{into}/{os.path.basename(folder)}"
-    old_versions.rewrite_files(
-        aggregator.store, partial(moved_projects.moved_copy, [(folder, below)])
-    )
-    with aggregator.store.transaction():
-        for note in aggregator.history.notes():
-            if note.project == old:
-                _hand_over_departed(aggregator, note.id, new, note.name)
-                aggregator.history.drop(note)
-        aggregator.store.execute("DELETE FROM seen_tasks WHERE project = ?", old)
-        aggregator.store.execute("DELETE FROM notes WHERE subject = ?", subjects.project(old))
-        focuses.move(aggregator.store, old, new)
-        aggregator.projects.drop(old)
-        aggregator.publish_queue.add(subjects.project(new), subjects.HISTORY)
-        forwarding.record(aggregator.store, merge | {"is_due": False})
-        # The old paths may be shared no longer, so no host would hear that they changed.
-        aggregator.catalog.start_generation()
-        item_records.announce(aggregator.store)
+    places = [(folder, f"{into}/{os.path.basename(folder)}")]
+    old_versions.rewrite_files(aggregator.store, partial(moved_projects.moved_copy, places))
+
+
+def _drop_records(aggregator: Aggregator, old: str, new: str) -> None:
+    """What had left its notes can be recovered into the new project's."""
+    store, history = aggregator.store, aggregator.history
+    for note in (note for note in history.notes() if note.project == old):
+        if aggregator.departures.all("note = ?", note.id):
+            heir = history.note_named(new, note.name)
+            store.execute("UPDATE OR IGNORE departed SET note = ? WHERE note = ?", heir.id, note.id)
+        history.drop(note)
+    store.execute("DELETE FROM seen_tasks WHERE project = ?", old)
+    store.execute("DELETE FROM notes WHERE subject = ?", subjects.project(old))
+    focuses.move(store, old, new)
+    aggregator.projects.drop(old)
 
 
 def _notes_to_move(aggregator: Aggregator, folder: str) -> list[str]:
@@ -101,6 +138,8 @@ def _notes_to_move(aggregator: Aggregator, folder: str) -> list[str]:
 
 def _would_show_more(aggregator: Aggregator, folder: str, new: str, names: list[str]) -> bool:
     """To any host, as when the new folder lies in one that is opted in for it."""
+    if _can_inherit(aggregator, new, folder):
+        return False
     into, allows = VaultNotes(aggregator).project_folder(new), aggregator.sharing.allows
     return any(
         allows(host.policy, f"{into}/{name}") and not allows(host.policy, f"{folder}/{name}")
@@ -113,9 +152,7 @@ def _move_note(aggregator: Aggregator, path: str, into: str, name: str, project:
     def forward(text: str | None) -> str | None:
         if text is None or forwarding.target_of(text):
             return text
-        text = aggregator.screen().clean(path, text)
-        if "project_id" in properties.read(text):
-            text = properties.update(text, {"project_id": project})
+        text = _owned_by(project, aggregator.screen().clean(path, text))
         target = _target(aggregator, into, name, text)
         item_records.edit_whole_note(aggregator, target, partial(_added_to, text))
         _repath_records(aggregator, path, target)
@@ -150,6 +187,11 @@ def _move_index(aggregator: Aggregator, old: str, folder_index: str, new: str) -
     aggregator.vault.flush()
 
 
+def _owned_by(project: str, text: str) -> str:
+    is_labelled = "project_id" in properties.read(text)
+    return properties.update(text, {"project_id": project}) if is_labelled else text
+
+
 def _added_to(text: str, present: str | None) -> str:
     return note_join.joined(present, text) if present and present != text else text
 
@@ -179,10 +221,3 @@ def _repath_records(aggregator: Aggregator, path: str, target: str) -> None:
                 WHERE json_extract({column}, ?1) = ?3""",
             *(key, target, path),
         )
-
-
-def _hand_over_departed(aggregator: Aggregator, note: int, project: str, name: str) -> None:
-    if aggregator.departures.all("note = ?", note):
-        heir = aggregator.history.note_named(project, name)
-        query = "UPDATE OR IGNORE departed SET note = ? WHERE note = ?"
-        aggregator.store.execute(query, heir.id, note)

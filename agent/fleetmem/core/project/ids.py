@@ -10,13 +10,15 @@ from fleetmem.core.project import remotes
 from fleetmem.core.project.checkout import find_checkout
 from fleetmem.core.project.origin import origin_url
 
+UNNAMED = "unknown"
+
 
 def of_root(root: str, url: str = "", isolate_worktrees: bool = False) -> str:
     """With no `url`, it is the id that the path alone gives."""
     identity = remotes.normalise(url, root) if url and not isolate_worktrees else f"path:{root}"
     name = slug(remotes.repository_name(url) if url else _folder_name(root))
     digest = sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-    return f"repo_{name or 'unknown'}__{digest}"
+    return f"repo_{name or UNNAMED}__{digest}"
 
 
 def of_existing(folder: str, isolate_worktrees: bool) -> str:

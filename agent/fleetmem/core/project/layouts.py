@@ -45,9 +45,10 @@ def is_telling(branch: str) -> bool:
     return branch not in _COMMON_BRANCHES
 
 
-def is_named_after_repository(folder: str, repository: str) -> bool:
-    name, wanted = (slug(os.path.basename(each)) for each in (folder, repository))
-    return bool(wanted) and f"{name}_".startswith(f"{wanted}_")
+def repository_names(folder: str) -> list[str]:
+    """The slugs that its name begins with: `app` and `app_login`, for `app-login`."""
+    words = slug(os.path.basename(folder)).split("_")
+    return ["_".join(words[:end]) for end in range(1, len(words) + 1) if words[0]]
 
 
 def is_named_after_branch(folder: str, branch: str) -> bool:

@@ -13,7 +13,8 @@ from fleetmem.core import files
 from fleetmem.core.home import host_path
 from fleetmem.core.project import display_name, identify, ids, layouts, remotes
 from fleetmem.core.project.checkout import find_checkout
-from fleetmem.core.project.missing import Finder, Found, Past
+from fleetmem.core.project.missing import Finder, Found
+from fleetmem.core.project.surroundings import Past, Surroundings
 
 _NO_BRANCH = "HEAD"  # which agents also record outside any repository
 _MOST_BRANCHES = 200  # of one folder
@@ -30,7 +31,6 @@ class Folders:
         self._path = host_path("folders-isolated.json" if isolate_worktrees else "folders.json")
         self._existing: dict[str, str | None] = {}  # the project of each; None if it is gone
         self._found: dict[tuple[str, str], Found] = {}
-        self._finder: Finder | None = None
         self._is_unsaved = False
 
     def project_of(self, cwd: str, remote: str | None = None) -> str:
@@ -93,7 +93,6 @@ class Folders:
 
     def _find(self, cwd: str, url: str) -> Found:
         if (cwd, url) not in self._found:
-            self._finder = self._finder or Finder(self._record["past"], self._isolate)
             self._found[cwd, url] = self._finder.find(ids.real_path(cwd), url)
         return self._found[cwd, url]
 
@@ -105,7 +104,7 @@ class Folders:
 
     def _see(self, folder: str) -> str:
         project, checkout = ids.of_existing(folder, self._isolate), find_checkout(folder)
-        if checkout is None or layouts.is_home_or_above(checkout.top, self._home):
+        if checkout is None or layouts.is_home_or_above(checkout.top, self._around.home):
             self._update(folder, {"seen": project, "is_checkout": False})
         else:
             tops = [checkout.top] if self._isolate else [checkout.top, checkout.shared_root]
@@ -124,7 +123,7 @@ class Folders:
     def _tell(self, folder: str, project: str) -> None:
         """Also of the repository that it was in, where its path shows which that is."""
         roots, place = [folder], folder
-        while not (os.path.isdir(place) or layouts.is_home_or_above(place, self._home)):
+        while not (os.path.isdir(place) or layouts.is_home_or_above(place, self._around.home)):
             roots += (each.main for each in layouts.of_worktree(place) if _is_sure_main(each))
             if len(roots) == 1 and ids.slug(os.path.basename(place)) == display_name(project):
                 roots.append(place)
@@ -144,15 +143,20 @@ class Folders:
         known = self._record["past"].get(folder, {})
         if (merged := known | news) != known:
             self._record["past"][folder] = merged
-            self._found, self._finder, self._is_unsaved = {}, None, True
+            self._around.read_again(folder)
+            self._found, self._is_unsaved = {}, True
 
     @cached_property
-    def _home(self) -> str:
-        return ids.real_path(os.path.expanduser("~"))
+    def _around(self) -> Surroundings:
+        return Surroundings(self._record["past"])
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self._around, self._isolate)
 
     @cached_property
     def _project_of_home(self) -> str:
-        return identify(self._home)
+        return identify(self._around.home)
 
     @cached_property
     def _record(self) -> _Record:
