@@ -37,6 +37,13 @@ def move(aggregator, host="desk", old=GUESS, folder=GONE, **policy):
     return reply
 
 
+def send_native(aggregator, **fields):
+    note = {"agent": "codex", "source": "a", "section": "", "title": "Tips", "updated_at": None}
+    file = {"file": "0" * 32, "stamp": "0" * 32, "notes": [note | {"text": "- A fact"} | fields]}
+    native.take(aggregator, aggregator.hosts.record("desk"), [file])
+    publisher.publish_all(aggregator)
+
+
 def project_of(aggregator, header):
     return aggregator.archive.with_id(header["id"])[0].project
 
@@ -142,6 +149,14 @@ def test_a_crash_after_any_write_loses_and_doubles_nothing(aggregator, guessed, 
     check()
 
 
+def test_a_native_note_that_changes_its_project_keeps_its_path(aggregator):
+    for project in (GUESS, PROJECT):
+        send_native(aggregator, project=project)
+        assert [note.parent for note in aggregator.vault.root.rglob("Tips*")] == [
+            aggregator.vault.root / OLD / "agent-memory"
+        ]
+
+
 def test_a_repository_with_no_folder_yet_takes_over_the_one_of_its_name(aggregator):
     old = identify("/gone/homelab")
     push(aggregator, session(project=old), events("Hello"))
@@ -196,10 +211,7 @@ def test_a_forgotten_repository_takes_only_what_is_still_arriving(aggregator, gu
 def test_what_a_forgotten_folder_held_does_not_return_under_its_repository(aggregator, guessed):
     forget.session_or_project(aggregator, GUESS, None)
     assert push(aggregator, session(former_project=GUESS), events("Hello")).forgotten
-    note = {"agent": "codex", "source": "a", "section": "", "title": "A", "updated_at": None}
-    note |= {"text": "- A fact", "project": PROJECT, "former_project": GUESS}
-    file = {"file": "0" * 32, "stamp": "0" * 32, "notes": [note]}
-    native.take(aggregator, aggregator.hosts.record("desk"), [file])
+    send_native(aggregator, project=PROJECT, former_project=GUESS)
     assert not aggregator.store.rows("SELECT * FROM native_notes")
 
 
@@ -257,18 +269,27 @@ def test_a_sync_moves_sessions_whose_files_are_gone_too(served):
     run(host, "sync")
     old = identify(str(root / "web"))
     run(host, "add-note", "Granite is cheap", "--scope", "project", "--project", old)
-    (copy,) = served.vault.glob("Projects/web/agent-memory/*")
 
     session.path.unlink()
     for name in ("collector.db", "folders.json", "origins.tsv"):
         (host.state / "host" / name).unlink()
     new = identify(str(checkout(host.home, "quarry")))
+    run(host, "config", "exclude_projects", "quarry")
+    run(host, "sync")
+    assert not files_holding(new, served.state, served.vault)
+    (host.state / "host/settings.json").unlink()
     assert "their folder is gone: 1 session" in run(host, "sync").stderr
     assert served.query("SELECT project FROM sessions WHERE id = ?", session.id) == [(new,)]
+    (copy,) = served.vault.glob("Projects/*/agent-memory/*")
     assert new in copy.read_text()
     packet = run(host, "context", "--workspace", str(root)).stdout
     assert "Granite is cheap" in packet
     assert "floods in spring" in packet
 
+    worktree = f"{root}.worktrees/x"
+    run(host, "add-note", "Slate splits", "--scope", "project", "--project", identify(worktree))
+    ClaudeSession(host.home, cwd=worktree).prompt("Hello")
     shutil.rmtree(root)
-    assert not run(host, "sync").stderr
+    run(host, "sync")
+    assert "Slate splits" in served.note("Projects/quarry/memory.md")
+    assert not broken_links(served.vault)

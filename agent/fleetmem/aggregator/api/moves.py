@@ -10,6 +10,7 @@ from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions import refile
 from fleetmem.aggregator.sessions.delete import is_forgotten_project
 from fleetmem.aggregator.sessions.schema import Name
+from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.validation import explain_invalid
 from fleetmem.core.project import ids
 
@@ -21,6 +22,17 @@ class _Move(BaseModel):
 
 
 _MOVES = TypeAdapter(list[_Move])
+
+
+def filed(store: Store, host: Host, after: int) -> dict[str, Any]:
+    """Where the host's sessions are filed, and the `others` that may hold something of its own."""
+    others = native.projects_of(store, host)
+    if host.policy.vault != "none":  # a hook may have written to a folder's id before any sync
+        others += store.column(
+            """SELECT id FROM projects
+               WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project = projects.id)"""
+        )
+    return refile.filed(store, host, after) | {"others": others}
 
 
 def take(aggregator: Aggregator, host: Host, records: list[Any]) -> dict[str, Any]:

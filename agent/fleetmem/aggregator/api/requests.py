@@ -18,7 +18,6 @@ from fleetmem.aggregator.probes import history, host_facts, judge, reports
 from fleetmem.aggregator.probes.of_host import clock, freshness, key, version
 from fleetmem.aggregator.publish import ledger_copy, publisher
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.aggregator.sessions import refile
 from fleetmem.aggregator.sessions.ingest import ingest
 from fleetmem.core import digests, vault_paths
 from fleetmem.core.probe_result import DOWN, FAIL, WARN
@@ -43,9 +42,7 @@ def push(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> M
 
 
 def filed(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
-    """Where the host's own sessions and native notes are filed."""
-    sessions = refile.filed(aggregator.store, host, field(message, "after", int))
-    return sessions | {"native": native.projects_of(aggregator.store, host)}
+    return moves.filed(aggregator.store, host, field(message, "after", int))
 
 
 def move(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from fleetmem.core.project import ids, layouts, traces
@@ -96,10 +97,12 @@ class Finder:
         return stand_in if layout.is_sure and not os.path.lexists(stand_in) else None
 
     def _by_signs(self, folder: str, branch: str, nearby: list[Repositories]) -> Iterator[str]:
-        around, names = self._around, layouts.repository_names(folder)
-        found = {r for group in (*nearby, around.known()) for n in names for r in group.by_name[n]}
-        if layouts.is_named_after_branch(folder, branch):
-            found |= around.with_branch(branch, nearby)
+        around, by_branch = self._around, layouts.is_named_after_branch(folder, branch)
+        found = around.with_branch(branch, nearby) if by_branch else set()
+        for group, name in product((*nearby, around.known()), layouts.repository_names(folder)):
+            alike = group.by_name[name]  # which may be thousands of a harness's scratch folders
+            found |= alike if by_branch else alike & around.worked_on[branch]
+            found |= alike & group.checkouts.keys()
         for repository in found:
             if self._has_signs(folder, repository, branch) and around.is_main(repository):
                 # Two missing folders may each look like the other's worktree. Only one can be.

@@ -50,7 +50,8 @@ class Surroundings:
         self.checkout_at = cache(self._find_checkout)
         self.repositories_in = cache(self._list_repositories)
         self._branches_in_git = cache(traces.branches)
-        self._known, self._by_branch = Repositories(), defaultdict[str, set[str]](set)
+        self._known = Repositories()
+        self.worked_on: defaultdict[str, set[str]] = defaultdict(set)  # `known` ones, by branch
         self._unread = set(past)
 
     def read_again(self, folder: str) -> None:
@@ -66,13 +67,13 @@ class Surroundings:
                 top = checkout.top if checkout else folder
                 self._known.add(top, checkout)
                 for branch in self.past_branches(folder):
-                    self._by_branch[branch].add(top)
+                    self.worked_on[branch].add(top)
         return self._known
 
     def with_branch(self, branch: str, nearby: Iterable[Repositories]) -> set[str]:
         checkouts = (c for group in (self.known(), *nearby) for c in group.checkouts.values())
         having = {each.top for each in checkouts if branch in self._branches_in_git(each)}
-        return having | self._by_branch[branch]
+        return having | self.worked_on[branch]
 
     def has_branch(self, repository: str, branch: str) -> bool:
         checkout = self.checkout_at(repository)

@@ -37,4 +37,4 @@ def _learn_what_is_filed(connection: Connection, state: State, policy: CapturePo
             projects.add(project)
         state.set("filed", reply["position"])
         if not reply["more"]:
-            return projects.union(reply["native"])
+            return projects.union(reply["others"])
