@@ -86,6 +86,9 @@ class Folders:
         """The missing folder whose path gave this id."""
         return self._record["guesses"].get(project)
 
+    def paths(self) -> list[str]:
+        return [*self._record["past"], *self._record["guesses"].values()]
+
     def save(self) -> None:
         if self._is_unsaved:
             files.write_record(self._path, dict(self._record))

@@ -57,8 +57,7 @@ class NativeCollector:
         if self._is_excluded(file, note._replace(folders=folders)):
             return None
         text = note.text if folders else self._without_excluded(file, note)
-        folder = folders[0] if folders else _guessed_folder(note)
-        project = folder and self._project_of(folder)
+        project = self._project_of(folders[0]) if folders else self._guessed_project(note)
         text = self._redacted(text, project)
         if not items.of_native_text(escape.prose(text), project):
             return None
@@ -69,7 +68,7 @@ class NativeCollector:
             source=redact(_as_typed(file.path)),
             section=title if note.is_section else "",
             project=project,
-            former_project=folder and self._policy.former_project(folder, None),
+            former_project=self._policy.former_project(folders[0], None) if folders else None,
             title=title,
             updated_at=changed_at,
             text=text,
@@ -80,7 +79,8 @@ class NativeCollector:
         if not note.clue or note.clue[0] != "slug":
             return []
         wanted = folder_search.words(note.clue[1])
-        return [f for f in self._exclusions.past_projects if folder_search.words(f) == wanted]
+        known = dict.fromkeys([*self._exclusions.past_projects, *self._exclusions.folders.paths()])
+        return [folder for folder in known if folder_search.words(folder) == wanted]
 
     def _is_excluded(self, file: File, note: Note) -> bool:
         """Each folder is judged as a session begun there would be."""
@@ -112,6 +112,16 @@ class NativeCollector:
         is_guess = project == ids.of_root(ids.real_path(folder)) and not os.path.isdir(folder)
         return self._exclusions.past_projects.get(folder, project) if is_guess else project
 
+    def _guessed_project(self, note: Note) -> str | None:
+        """A project's note must not pass for one that holds everywhere.
+
+        A slug does not tell `app-docs` from `app/docs`, so what is around that path says nothing.
+        """
+        if not note.clue:
+            return None
+        folder = "/" + "/".join(filter(None, note.clue[1].split("-")))
+        return self._settings.project or self._exclusions.folders.own_project(folder, None)
+
     def _redacted(self, text: str, project: str | None) -> str:
         """An item is known by its words, which a later `scrub` changes: look for it before that."""
         redacted = self._policy.redactor.redact(text)
@@ -133,11 +143,6 @@ def _content(path: str) -> tuple[str, str | None]:
             raise FleetmemError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
         text = vault_paths.decode("it", file.read()).removeprefix(BOM)
     return re.sub(r"\r\n?", "\n", text), times.normalize(status.st_mtime)
-
-
-def _guessed_folder(note: Note) -> str | None:
-    """A project's note must not pass for one that holds everywhere."""
-    return "/" + "/".join(filter(None, note.clue[1].split("-"))) if note.clue else None
 
 
 def _as_typed(path: str) -> str:
