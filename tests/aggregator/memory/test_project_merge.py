@@ -103,6 +103,7 @@ def fill(aggregator):
             ("Began the pool", ["Go on"]),
         ]
         assert facts(aggregator, f"{NEW}/agents/reviewer/memory.md") == ["Read the diff"]
+        assert "# homelab reviewer memory" in read(f"{NEW}/agents/reviewer/memory.md")
         reports = sorted((aggregator.vault.root / NEW / "reports").iterdir())
         assert [each.read_text() for each in reports] == [f"Of {OLD}\n", f"Of {NEW}\n"]
         index = read(f"{NEW}/index.md")

@@ -27,7 +27,8 @@ from fleetmem.aggregator.vault.generated import PROPERTIES, Note
 from fleetmem.aggregator.vault.project_folders import INDEX, own_names, project_at
 from fleetmem.core import vault_paths
 from fleetmem.core.memory import note_paths
-from fleetmem.core.notes import generated, properties
+from fleetmem.core.notes import escape, generated, properties
+from fleetmem.core.project import display_name
 
 _MEMORY = re.compile(r"(?i)(?:agents/[^/]+/memory|memory|tasks|journal)\.md")
 _REPORT = re.compile(r"(?i)reports/.+\.md")
@@ -188,8 +189,14 @@ def _move_index(aggregator: Aggregator, old: str, folder_index: str, new: str) -
 
 
 def _owned_by(project: str, text: str) -> str:
-    is_labelled = "project_id" in properties.read(text)
-    return properties.update(text, {"project_id": project}) if is_labelled else text
+    """With its name in the title, where that is still the one that we gave the note."""
+    former = properties.read(text).get("project_id")
+    if not former:
+        return text
+    was, name = (escape.inline(display_name(str(each))) for each in (former, project))
+    title = rf"(?m)^# {re.escape(was)}(?= (?:\S+ )?(?:memory|tasks|journal)\r?$)"
+    text = re.sub(title, lambda _: f"# {name}", text, count=1)
+    return properties.update(text, {"project_id": project})
 
 
 def _added_to(text: str, present: str | None) -> str:

@@ -16,6 +16,7 @@ from fleetmem.core.project.surroundings import Repositories, Surroundings, upwar
 class Found(NamedTuple):
     project: str
     guessed_from: str | None = None  # a missing folder, if its path is all that gave the id
+    read_from: str | None = None  # the existing folder that gave it
 
 
 class Finder:
@@ -27,7 +28,7 @@ class Finder:
         """`folder` is a real path, and `url` a recorded remote. `asked` has what led here."""
         gone = [each for each in upwards(folder) if not os.path.isdir(each)]
         if not gone:
-            return Found(self._of_existing(folder, self._isolate))
+            return Found(self._of_existing(folder, self._isolate), read_from=folder)
         if url and not self._isolate:
             return Found(ids.of_root(folder, url))
         root, existing = folder, os.path.dirname(gone[-1])

@@ -41,6 +41,8 @@ class Folders:
         found = self._find(cwd, _usable(remote))
         if found.guessed_from:
             self._add_guess(found.guessed_from)
+        if found.read_from:
+            self._look_at(found.read_from)  # for when that is gone as well
         return found.project
 
     def former_project(self, cwd: str, remote: str | None = None) -> str | None:
