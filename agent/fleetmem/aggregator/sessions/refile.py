@@ -18,7 +18,8 @@ _IN_PROJECT = "FROM copies WHERE json_extract(header, '$.project') = ?"
 def filed(store: Store, host: Host, after: int) -> dict[str, Any]:
     """The folder, project and branch of the host's own copies, after a position."""
     rows = store.rows(
-        """SELECT id, header ->> 'cwd', header ->> 'project', header ->> 'branch'
+        """SELECT id, json_extract(header, '$.cwd'), json_extract(header, '$.project'),
+               json_extract(header, '$.branch')
            FROM copies WHERE id > ? AND +host = ? ORDER BY id LIMIT ?""",
         *(after, host.id, _COPIES_PER_PAGE),
     )
