@@ -1,10 +1,10 @@
-"""Which program a shell command runs, and which hosts ssh and its relatives are given."""
+"""What we know of programs: which of them run others, and which connect to a host."""
 
-from __future__ import annotations
+# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
+from collections.abc import Sequence
+from typing import NamedTuple, Optional
 
-import re
-from typing import NamedTuple
-
+from fleetmem.core.notes.patterns import pattern
 from fleetmem.core.touched import shell
 
 
@@ -16,9 +16,23 @@ class Options(NamedTuple):
     operands: int = 0  # of a wrapper, before the command that it runs
 
 
+class Handed(NamedTuple):
+    hosts: Sequence[str] = ()  # that the program connects to
+    commands: Sequence[list[str]] = ()
+    script: str = ""
+    runs_input: bool = False  # as a script, unless it has one
+    logs_in: bool = False  # these run on its host
+
+
 _KEYWORDS = frozenset({"!", "{", "do", "elif", "else", "if", "then", "until", "while"})
-_SHELLS = frozenset({"ash", "bash", "dash", "fish", "ksh", "sh", "zsh"})
+_SHELLS = frozenset({".", "ash", "bash", "dash", "fish", "ksh", "sh", "source", "zsh"})
+_TAKE_A_SCRIPT = frozenset({"runuser", "script", "su"})  # with -c, or else as their input
 _WRAPPERS = {
+    "builtin": Options(),
+    "busybox": Options(),
+    "caffeinate": Options("tw"),
+    "chroot": Options("", "groups userspec", operands=1),
+    "chrt": Options(operands=1),
     "command": Options(),
     "doas": Options("Cu"),
     "env": Options("Cu", "chdir unset"),
@@ -27,16 +41,53 @@ _WRAPPERS = {
     "ionice": Options("cn", "class classdata"),
     "nice": Options("n", "adjustment"),
     "nohup": Options(),
+    "nsenter": Options("GSt", "target"),
+    "pkexec": Options("", "user"),
+    "run0": Options("Dgu", "chdir group user"),
     "setsid": Options(),
     "sshpass": Options("Pdfp"),
     "stdbuf": Options("eio"),
+    "strace": Options("Eeopsu"),
     "sudo": Options("CDRTUghprtu", "chdir group host prompt role type user"),
+    "systemd-run": Options("EHMpu", "description on-active on-calendar property setenv uid unit"),
+    "taskset": Options(operands=1),
     "time": Options("fo", "format output"),
     "timeout": Options("ks", "kill-after signal", operands=1),
+    "unbuffer": Options(),
     "watch": Options("n", "interval"),
     "xargs": Options("EILPadns", "arg-file delimiter max-args max-procs"),
 }
+_ONLY_ASKING = {"command": "Vv", "sudo": "Velv"}  # with these options a wrapper runs nothing
+_OPEN_A_SHELL = frozenset({"chroot", "doas", "nsenter", "pkexec", "run0", "sudo"})
+_IN_CONTAINER = Options(
+    "Hcefnpuw", "container context cwd env env-file file namespace project-name user workdir", 1
+)
+_IN_DOCKER = dict.fromkeys(("exec", "container exec", "compose exec"), _IN_CONTAINER)
+_IN_TMUX = dict.fromkeys(("new", "new-session", "new-window"), Options("LScenstxy"))
+# Programs that do work of their own, and run a command after these words.
+_RUNNERS = {
+    "bundle": {"exec": Options()},
+    "bunx": {"": Options("p", "package")},
+    "conda": {"run": Options("np", "name prefix")},
+    "docker": _IN_DOCKER,
+    "docker-compose": _IN_DOCKER,
+    "incus": {"exec": _IN_CONTAINER},
+    "kubectl": {"exec": _IN_CONTAINER},
+    "lxc": {"exec": _IN_CONTAINER},
+    "npm": {"exec": Options("w", "package workspace")},
+    "npx": {"": Options("p", "package")},
+    "pct": {"exec": _IN_CONTAINER},
+    "pnpm": {"exec": Options("CF", "dir filter")},
+    "podman": _IN_DOCKER,
+    "poetry": {"run": Options("C", "directory")},
+    "rtk": dict.fromkeys(("err", "proxy", "test", ""), Options()),
+    "screen": {"": Options("Sct")},
+    "tmux": {**_IN_TMUX, "send-keys": Options("LSt")},
+    "uv": {"run": Options("p", "directory env-file extra group project python with")},
+    "uvx": {"": Options("p", "from python with")},
+}
 _SSH = Options("BDEFIJLOPQRSWbceilmopw")
+_LOGINS = {"ssh": _SSH, "autossh": Options(f"M{_SSH.short}")}
 _COPY_ID = Options("Fopt")  # the value of -i is optional, but the host always comes last
 _SFTP = Options("BDFJPRSXbcilos")
 _COPIERS = {
@@ -52,9 +103,8 @@ _COPIERS = {
     ),
 }
 _NO_CONNECTION = frozenset("GOQV")  # ssh prints something, or talks to a local process
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_URL = re.compile(r"(?:ssh|scp|sftp|rsync)://([^/]*)")
-_REMOTE_PATH = re.compile(r"(?:[^/:]*@)?(\[[^\]/]*\]|[^/:@]+):")
+_URL = r"(?:ssh|scp|sftp|rsync)://([^/]*)"
+_REMOTE_PATH = r"(?:[^/:]*@)?(\[[^\]/]*\]|[^/:@]+):"
 
 
 def program_of(command: str) -> str:
@@ -64,9 +114,7 @@ def program_of(command: str) -> str:
     """
     name = ""
     for words in map(unwrap, shell.simple_commands(command, with_substitutions=False)):
-        if words[:1] == ["eval"]:
-            words = unwrap(" ".join(words[1:]).split())
-        name = _name(words) or name
+        name = name_of(words) or name
         if name not in ("", "cd"):
             break
     return "" if shell.UNKNOWN in name else name
@@ -77,50 +125,135 @@ def unwrap(words: list[str]) -> list[str]:
 
     A wrapper that runs nothing, as in `sudo -l` or `command -v git`, is the program itself.
     """
-    at = 0
-    while at < len(words):
-        program = words[at].rpartition("/")[2]
-        if words[at] in _KEYWORDS or _ASSIGNMENT.match(words[at]):
-            at += 1
-        elif program in _WRAPPERS:
-            flags, inner = _skip_options(words, at + 1, _WRAPPERS[program])
-            inner += _WRAPPERS[program].operands
-            if inner >= len(words) or (program == "command" and "v" in flags.lower()):
-                break
-            if program == "watch":  # it hands its arguments to a shell
-                return ["eval", *words[inner:]]
-            at = inner
-        else:
+    words = from_program(words)
+    while name_of(words) in _WRAPPERS or words[:1] == ["eval"]:
+        handed = handed_on(words)
+        inner = from_program(handed.commands[0] if handed.commands else handed.script.split())
+        if not inner:
             break
+        words = inner
+    return words
+
+
+def from_program(words: list[str]) -> list[str]:
+    """One simple command, without the variables and keywords before it."""
+    at = 2 if words[:1] == ["function"] else 0
+    while at < len(words) and (words[at] in _KEYWORDS or is_assignment(words[at])):
+        at += 1
     return words[at:]
 
 
-def reached(words: list[str]) -> tuple[list[str], str]:
-    """The hosts that one command reaches, and the script that it hands to another shell."""
-    words = unwrap(words)
-    if _name(words) == "tailscale":  # as in `tailscale ssh HOST`
-        words = words[_skip_options(words, 1, Options())[1] :]
-    program = _name(words)
-    if program == "ssh":
-        flags, at = _skip_options(words, 1, _SSH)
-        later_flags, script_at = _skip_options(words, at + 1, _SSH)
-        if at >= len(words) or not _NO_CONNECTION.isdisjoint(flags + later_flags):
-            return [], ""
-        return [_login_host(words[at])], " ".join(words[script_at:])
-    if program in _COPIERS:
-        return [_path_host(word) for word in _operands(words, _COPIERS[program])], ""
-    if program == "sftp":
-        return [_path_host(word) or _login_host(word) for word in _operands(words, _SFTP)[:1]], ""
-    if program == "ssh-copy-id":
-        return [_login_host(word) for word in _operands(words, _COPY_ID)[-1:]], ""
+def handed_on(words: list[str]) -> Handed:
+    """What one command, from its program on, has others run."""
+    program = name_of(words)
+    if program in _WRAPPERS:
+        return _of_wrapper(program, words)
+    if program in _LOGINS:
+        return _of_login(words, _LOGINS[program])
     if program in _SHELLS:
-        flags, at = _skip_options(words, 1, Options("Oo"))
-        return [], "".join(words[at : at + 1]) if "c" in flags and "n" not in flags else ""
-    return [], " ".join(words[1:]) if program == "eval" else ""
+        return _of_shell(words)
+    if program in _TAKE_A_SCRIPT:
+        return _of_script_option(words)
+    if program in ("eval", "trap"):
+        return Handed(script=" ".join(words[1:] if program == "eval" else words[1:2]))
+    if program == "find":
+        return Handed(commands=_after_exec(words))
+    if program.startswith("python") and words[1:2] == ["-m"]:
+        return Handed(commands=[words[2:]])
+    if program == "tailscale":  # as in `tailscale ssh HOST`
+        rest = words[_skip_options(words, 1, Options())[1] :]
+        return Handed(commands=[rest] if rest[:1] == ["ssh"] else [])
+    return _of_runner(program, words) or Handed(_copied_with(program, words))
 
 
-def _name(words: list[str]) -> str:
+def name_of(words: list[str]) -> str:
     return words[0].rpartition("/")[2] if words else ""
+
+
+def is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def _of_wrapper(program: str, words: list[str]) -> Handed:
+    flags, at = _skip_options(words, 1, _WRAPPERS[program])
+    inner = words[at + _WRAPPERS[program].operands :]
+    if not set(flags).isdisjoint(_ONLY_ASKING.get(program, "")):
+        return Handed()
+    if program == "watch" or (program == "env" and "S" in flags):
+        return Handed(script=" ".join(inner))
+    if program == "flock" and inner[:1] in (["-c"], ["--command"]):
+        return Handed(script="".join(inner[1:2]))
+    return Handed(commands=[inner], runs_input=not inner and program in _OPEN_A_SHELL)
+
+
+def _of_login(words: list[str], options: Options) -> Handed:
+    flags, at = _skip_options(words, 1, options)
+    later_flags, script_at = _skip_options(words, at + 1, options)
+    if at >= len(words) or not _NO_CONNECTION.isdisjoint(flags + later_flags):
+        return Handed()
+    script = " ".join(words[script_at:])
+    return Handed([_login_host(words[at])], script=script, runs_input=True, logs_in=True)
+
+
+def _of_shell(words: list[str]) -> Handed:
+    flags, at = _skip_options(words, 1, Options("Oo", "init-file rcfile"))
+    first = "".join(words[at : at + 1])
+    if "n" in flags:
+        return Handed()
+    if "c" in flags:
+        return Handed(script=first)
+    if "s" in flags or first in ("", "/dev/stdin"):
+        return Handed(runs_input=True)
+    return Handed(commands=[words[at:]] if "." in first or "/" in first else [])  # a script's file
+
+
+def _of_script_option(words: list[str]) -> Handed:
+    for word, following in zip(words[1:], [*words[2:], ""]):
+        if word.startswith("--command="):
+            return Handed(script=word.partition("=")[2])
+        if word == "--command" or (word[:1] == "-" and word[1:].isalpha() and word[-1] == "c"):
+            return Handed(script=following)
+    if words[1:2] == ["-u"]:  # runuser
+        return Handed(commands=[words[_skip_options(words, 1, Options("Ggu"))[1] :]])
+    return Handed(runs_input=True)
+
+
+def _after_exec(words: list[str]) -> list[list[str]]:
+    found: list[list[str]] = []
+    is_inside = False
+    for word in words:
+        if not is_inside and word in ("-exec", "-execdir", "-ok", "-okdir"):
+            found.append([])
+            is_inside = True
+        elif word in (";", "+"):
+            is_inside = False
+        elif is_inside:
+            found[-1].append(word)
+    return found
+
+
+def _of_runner(program: str, words: list[str]) -> Optional[Handed]:
+    for subcommands, options in _RUNNERS.get(program, {}).items():
+        at = _skip_options(words, 1, options)[1]
+        for subcommand in subcommands.split():
+            if words[at : at + 1] != [subcommand]:
+                break
+            at = _skip_options(words, at + 1, options)[1]
+        else:
+            inner = words[_skip_options(words, at + options.operands, options)[1] :]
+            return Handed(script=" ".join(inner)) if program == "tmux" else Handed(commands=[inner])
+    return None
+
+
+def _copied_with(program: str, words: list[str]) -> list[str]:
+    if program in _COPIERS:
+        return list(filter(None, map(_path_host, _operands(words, _COPIERS[program]))))
+    if program == "sftp":
+        return [_path_host(word) or _login_host(word) for word in _operands(words, _SFTP)[:1]]
+    if program == "ssh-copy-id":
+        return [_login_host(word) for word in _operands(words, _COPY_ID)[-1:]]
+    return []
 
 
 def _skip_options(words: list[str], at: int, options: Options) -> tuple[str, int]:
@@ -151,7 +284,7 @@ def _operands(words: list[str], options: Options) -> list[str]:
 
 def _login_host(word: str) -> str:
     """The host of `user@host` or of a URL."""
-    url = _URL.match(word)
+    url = pattern(_URL).match(word) if "://" in word else None
     host = (url[1] if url else word).rpartition("@")[2]
     if host.startswith("["):
         return host[1:].partition("]")[0].partition("%")[0]
@@ -161,6 +294,6 @@ def _login_host(word: str) -> str:
 def _path_host(word: str) -> str:
     """The host of `user@host:path` or of a URL; empty for a local path."""
     if "://" in word[:12]:
-        return _login_host(word) if _URL.match(word) else ""
-    remote = _REMOTE_PATH.match(word[:1000])
+        return _login_host(word) if pattern(_URL).match(word) else ""
+    remote = pattern(_REMOTE_PATH).match(word[:1000])
     return _login_host(remote[1]) if remote else ""
