@@ -13,7 +13,7 @@ from tests.benchmarks.corpora import Corpus
 from tests.benchmarks.lab import MEMORY_ITEMS, lab_with
 from tests.benchmarks.measuring import in_starts, require
 
-USUAL = ("first", "nothing", "message", "hook", "search", "idle", "write", "100mb", "1gb")
+USUAL = ("first", "nothing", "message", "hook", "guard", "search", "idle", "write", "100mb", "1gb")
 LARGE = ("tenfold", "fifty")
 
 _FIRST_SYNCS = 3
@@ -21,6 +21,16 @@ _SETTLING_SECONDS = 15  # the probes follow up on a new host within this time
 _IDLE_SECONDS = 60
 _QUESTION = (
     "why does nginx on nas01 fail with connection refused after the config change and restart"
+)
+_GUARDS = [
+    f"{program} {verb} *"
+    for program in ("zfs", "zpool", "docker", "btrfs", "virsh")
+    for verb in ("destroy", "remove", "delete", "prune")
+]
+_BEFORE_COMMAND = (
+    ("nothing to say", "ssh nas 'sudo zfs list -o name,used | sort' && docker ps", 1.5),
+    ("a mere mention", "git commit -m 'Never zfs destroy tank'", 1.5),
+    ("stopped", "ssh nas 'sudo zfs destroy tank/old'", None),
 )
 
 
@@ -77,6 +87,14 @@ class Rows(ExitStack):
 
     def _measure_hook(self):
         self._report.starts(f"Prompt hook, {MEMORY_ITEMS:,} items", self._hook(self._synced), 3)
+
+    def _measure_guard(self):
+        lab = self._synced
+        for pattern in _GUARDS:
+            lab.run("add-lesson", f"Never run {pattern}.", "--guard", pattern, "--on", "nas")
+        for name, command, target in _BEFORE_COMMAND:
+            ratio = self._before_command(lab, command, is_stopped=name == "stopped")
+            self._report.starts(f"Hook before a command: {name}", ratio, target)
 
     def _measure_search(self):
         for name, ratio in self._searches(self._synced):
@@ -169,6 +187,18 @@ class Rows(ExitStack):
             return cost
 
         return in_starts(prompt, self._runs)
+
+    def _before_command(self, lab, command, is_stopped):
+        tool = {"tool_name": "Bash", "tool_input": {"command": command}}
+        payload = json.dumps({"session_id": "one", "cwd": str(lab.host.home), **tool})
+
+        def ask(_):
+            cost = lab.run("hook", "claude-code", "PreToolUse", stdin=payload)
+            is_right = '"deny"' in cost.output if is_stopped else cost.output == "{}\n"
+            require(is_right, f"The hook answered {command} with {cost.output}")
+            return cost
+
+        return in_starts(ask, self._runs)
 
     def _searches(self, lab):
         queries = {

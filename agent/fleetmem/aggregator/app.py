@@ -8,6 +8,7 @@ from typing import Any
 
 from fleetmem.aggregator import settings
 from fleetmem.aggregator.api import operations
+from fleetmem.aggregator.dream import guard_proposals
 from fleetmem.aggregator.erasure import dream_records, item_copies, scrub
 from fleetmem.aggregator.locks import sole_process
 from fleetmem.aggregator.memory import moved_projects
@@ -58,3 +59,4 @@ def _connect(aggregator: Aggregator) -> None:
         partial(item_copies.enforce_ledger, aggregator),
     ]
     aggregator.item_erasers.append(partial(item_copies.erase_items, aggregator))
+    aggregator.guard_reviewers.append(partial(guard_proposals.hold, aggregator))

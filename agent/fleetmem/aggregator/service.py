@@ -23,6 +23,7 @@ from fleetmem.aggregator.vault.publish_queue import PublishQueue
 from fleetmem.aggregator.vault.screen import Screen
 from fleetmem.aggregator.vault.sharing import Sharing
 from fleetmem.core.home import aggregator_path
+from fleetmem.core.memory.change import Change
 from fleetmem.core.memory.item import Item
 from fleetmem.core.redaction import Redactor
 
@@ -49,6 +50,8 @@ class Aggregator:
         # `app` fills these, so that lower layers can call on `erasure`.
         self.ledger_enforcers: list[Callable[[], None]] = []  # when a copy of the ledger has news
         self.item_erasers: list[Callable[[list[Item], float], None]] = []  # for `forget`
+        # And on `dream`, with a lesson's change, its item's id, its host and its session.
+        self.guard_reviewers: list[Callable[[Change, str, str, str], None]] = []
 
     @lazy
     def key(self) -> paramiko.Ed25519Key:

@@ -15,7 +15,7 @@ from fleetmem.host.memory.access import Access, OnAggregator, OnHost
 from fleetmem.host.memory.api import Memory
 
 
-def add_cue_argument(parser: argparse.ArgumentParser) -> None:
+def add_attribute_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cue",
         action="append",
@@ -23,6 +23,7 @@ def add_cue_argument(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="something that a user might type when it matters; give about three",
     )
+    parser.add_argument("--on", metavar="MACHINE", help="the machine that it is about")
 
 
 def add_author_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +45,7 @@ def open_memory(arguments: argparse.Namespace) -> Memory:
     variable = next((each.session_variable for each in AGENTS if each.name == agent), "")
     session = arguments.session or os.environ.get(variable)
     project = arguments.project or _project_of(arguments.workspace)
-    return Memory(Author(agent, session or None, project), access())
+    return Memory(Author(agent, session or None, project), access(), from_cli=True)
 
 
 def sync_if_joined() -> bool:
@@ -84,6 +85,8 @@ def show(receipt: Receipt, what: str, done: str = "Stored") -> None:
         raise FleetmemError(receipt.cause, receipt.remedy)
     elif receipt.state == "known":
         print(f"Nothing to change: {what} is in {receipt.path} already.")
+    elif receipt.amended:
+        print(f"Added that to {what}, which was in {receipt.path} already.")
     else:
         print(f"{done} {what} in {receipt.path}.")
 

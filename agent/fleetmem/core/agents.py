@@ -1,7 +1,6 @@
 """The agents that fleetmem knows. docs/agents.md says how to add one."""
 
-from __future__ import annotations
-
+# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
 from typing import NamedTuple
 
 

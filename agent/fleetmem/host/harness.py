@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+# Starts the reason that our hook gives for stopping a command. Some agents record it as an error.
+GUARD_OPENING = "<fleetmem>\nA guard in the user's shared memory matches this command:"
 # Blocks that are put before or after the person's words, or stand alone.
 _BLOCKS = (
     "system-reminder", "system_reminder", "ide_opened_file", "ide_selection", "ide_diagnostics",

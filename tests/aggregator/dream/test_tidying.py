@@ -280,3 +280,17 @@ def test_a_new_probe_aims_at_memory_and_at_a_note_that_holds_its_tokens(nights, 
     assert nights.note("Meta/eval-probes.json") is None
     added = evaluation.add(aggregator, probe | {"expected_all": ["8920"]})
     assert (added["target_file"], added["ok"]) == (MEMORY, True)
+
+
+def test_a_lesson_with_a_guard_outlives_retirement_undoing_and_its_session(nights, aggregator):
+    learned_in = nights.add(*FIXED)
+    nights.run()
+    guarded = nights.note(LESSONS) + "  - guard: `docker-compose *`\n"
+    nights.save_by_hand(LESSONS, guarded)
+    item_id = nights.id_of(LESSON)
+    with pytest.raises(FleetmemError, match="guard"):
+        NightlyWriter(aggregator).retire(item_id, curated=True)
+    assert operations.undo_dream(aggregator, None)["kept"] == [item_id]
+    assert nights.note(LESSONS) == guarded
+    operations.forget_by_id(aggregator, learned_in["id"])
+    assert nights.texts == [LESSON] and "`docker-compose *`" in nights.note(LESSONS)

@@ -34,6 +34,15 @@ script({ on: (name, hook) => (hooks[name] = hook), sendMessage: (one) => added.p
 for (const hook of Object.values(hooks)) await hook(undefined, null)
 await hooks.input({ text }, { cwd: "/src", sessionManager: { getSessionId: () => "s" } })
 """
+PI_BEFORE_COMMAND = """
+const hooks = {}, added = []
+script({ on: (name, hook) => (hooks[name] = hook) })
+const context = { cwd: "/src", sessionManager: { getSessionId: () => "s" }, hasUI: true }
+for (const confirm of [async () => true, async () => false, undefined]) {
+  const call = { toolName: "bash", input: { command: "ls" } }
+  added.push((await hooks.tool_call(call, { ...context, ui: { confirm } }))?.block ?? false)
+}
+"""
 ANSWERING = """echo '{"additionalContext": "é"}'"""
 
 
@@ -68,6 +77,15 @@ def run(agent, driver, behaviour, home, tmp_path, before=""):
 )
 def test_turn_goes_on(agent, driver, behaviour, added, home, tmp_path):
     assert run(agent, driver, behaviour, home, tmp_path) == added
+
+
+@pytest.mark.parametrize(
+    ("decision", "blocked"),
+    [("ask", [False, True, True]), ("deny", [True] * 3), ("rubbish", [False] * 3)],
+)
+def test_pi_asks_the_person_and_takes_only_yes(decision, blocked, home, tmp_path):
+    reply = json.dumps({"permissionDecision": decision, "permissionDecisionReason": "No."})
+    assert run("pi", PI_BEFORE_COMMAND, f"echo '{reply}'", home, tmp_path) == blocked
 
 
 def test_a_program_that_hangs_is_not_waited_for(home, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 from fleetmem import __version__
 from fleetmem.cli.main import main
 from fleetmem.host import runtime, triggers
+from fleetmem.host.integrations.agents import claude_code
 from fleetmem.host.triggers import schedule
 
 SETTINGS = '{\n    "model": "opus",\n    "hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}\n}'
@@ -169,3 +170,14 @@ def test_a_broken_file_that_was_never_wired_stops_no_uninstall(fleetmem, setting
     settings.write_bytes(broken)
     assert "runtime: removed" in fleetmem("uninstall")
     assert settings.read_bytes() == broken
+
+
+def test_an_upgrade_brings_a_new_hook_to_every_wired_folder(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(runtime, "install", lambda dry_run: False)
+    with monkeypatch.context() as older:
+        older.delitem(claude_code._HOOKS, "PreToolUse")
+        for where in ([], ["--workspace", str(tmp_path)]):
+            assert main(["install", "--agent", "claude-code", *where]) == 0
+    assert main(["install"]) == 0
+    for path in (home / ".claude/settings.json", tmp_path / ".claude/settings.local.json"):
+        assert "hook claude-code PreToolUse" in path.read_text()

@@ -32,6 +32,10 @@ def enrolled(aggregator: Aggregator) -> list[dict[str, Any]]:
     return listed
 
 
+def machines(aggregator: Aggregator) -> dict[str, list[str]]:
+    return aggregator.hosts.machines()
+
+
 def add(aggregator: Aggregator, name: str, key: str, policy: dict[str, Any]) -> str:
     with aggregator.store.lock:
         before = aggregator.hosts.find(name)

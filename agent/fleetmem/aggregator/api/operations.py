@@ -10,7 +10,7 @@ from typing import Any, Concatenate
 from fleetmem.aggregator import dry_run, nightly
 from fleetmem.aggregator.api import evaluation, hosts
 from fleetmem.aggregator.api.changes import recover, take_own
-from fleetmem.aggregator.dream import approval, journal, progress, review, status, undo
+from fleetmem.aggregator.dream import approval, progress, review, status, undo
 from fleetmem.aggregator.dream import setup as dream_setup
 from fleetmem.aggregator.erasure import forget, scrub
 from fleetmem.aggregator.health import alerts
@@ -198,7 +198,7 @@ def list_proposals(aggregator: Aggregator) -> list[dict[str, Any]]:
     return [
         {
             "number": number,
-            "what": journal.described(plan),
+            "what": review.described(plan),
             "flag": plan.flag,
             "note": aggregator.notes.path_of(subjects.session(plan.session)),
         }
@@ -260,6 +260,7 @@ OPERATIONS: dict[str, Callable[Concatenate[Aggregator, ...], object]] = {
     "evaluation.add": evaluation.add,
     "hosts.server_key": hosts.server_key,
     "hosts.enrolled": hosts.enrolled,
+    "hosts.machines": hosts.machines,
     "hosts.add": hosts.add,
     "hosts.change": hosts.change,
     "hosts.replace": hosts.replace,

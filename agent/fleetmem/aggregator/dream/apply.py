@@ -158,7 +158,7 @@ class _PlanWriter:
         self._last_write = path, before, after
 
     def _may_change(self, stored: StoredItem) -> bool:
-        return stored.ours or stored.item.path.lower() in self._curated
+        return not stored.item.guards and (stored.ours or stored.item.path.lower() in self._curated)
 
     def _confirm(self, plan: Plan, stored: StoredItem | None) -> str:
         """It then outlives the forgetting of either session."""

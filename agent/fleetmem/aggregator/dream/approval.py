@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fleetmem.aggregator.dream import journal, review, status
+from fleetmem.aggregator.dream import guard_proposals, journal, review, status
 from fleetmem.aggregator.dream.apply import VerdictApplier
 from fleetmem.aggregator.dream.planning import Plan, Verdict
 from fleetmem.aggregator.service import Aggregator
@@ -18,6 +18,14 @@ def approve(aggregator: Aggregator, plans: dict[int, Plan]) -> list[str]:
             f"Edit the item yourself, then run `fleetmem review reject {flagged[0]}`.",
         )
     aggregator.vault.require()
+    guards = []
+    for held, plan in plans.items():
+        if plan.kind == guard_proposals.KIND:  # in no cycle, since an undo removes no guard
+            guards.append(guard_proposals.approve(aggregator, plan))
+            review.drop(aggregator.store, held)
+    plans = {held: plan for held, plan in plans.items() if plan.kind != guard_proposals.KIND}
+    if not plans:
+        return guards
     number = status.begin(aggregator.store, aggregator.vault, status.APPROVAL)
     journal.append(aggregator, [f"- Approved in review: {journal.now()}"], f"Dream Cycle #{number}")
     settings = aggregator.settings.dream.model_copy(update={"review": False})
@@ -27,4 +35,4 @@ def approve(aggregator: Aggregator, plans: dict[int, Plan]) -> list[str]:
         review.drop(aggregator.store, held)
     query = "UPDATE dream_cycles SET finished_at = ? WHERE number = ?"
     aggregator.store.execute(query, times.now(), number)
-    return applier.tally.lines
+    return guards + applier.tally.lines

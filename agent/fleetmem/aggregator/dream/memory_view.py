@@ -21,7 +21,7 @@ class MemoryView:
     weigh: Callable[[str], similarity.Weights] = similarity.weights
 
     def may_change(self, stored: StoredItem) -> bool:
-        return stored.ours or stored.item.path.lower() in self.curated
+        return not stored.item.guards and (stored.ours or stored.item.path.lower() in self.curated)
 
     def is_newer(self, stored: StoredItem, session: str, at: str | None) -> bool:
         """A backlog is read newest first, so what is read later is often older."""

@@ -11,6 +11,7 @@ from fleetmem.aggregator.store import Store
 from fleetmem.core import digests
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.notes import escape
+from fleetmem.core.project import display_name
 
 PATH = "Meta/review/proposals.md"
 _INTRODUCTION = [
@@ -65,10 +66,18 @@ def reject(store: Store, number: int, plan: Plan) -> None:
         )
 
 
+def described(plan: Plan) -> str:
+    if not (pattern := plan.fields.get("guard")):
+        return journal.described(plan)
+    where = f" on {machine}" if (machine := plan.fields.get("machine")) else ""
+    where += f" in {display_name(project)}" if (project := plan.fields.get("project")) else ""
+    return f"Guard `{pattern}`{where} for “{plan.text}”, {plan.evidence}."
+
+
 def write_note(aggregator: Aggregator) -> None:
     with aggregator.store.lock:
         lines = [
-            f"- **{number}.** {escape.inline(journal.described(plan))} "
+            f"- **{number}.** {escape.inline(described(plan))} "
             f"({journal.link(aggregator.archive, aggregator.notes, plan.session)})"
             for number, plan in waiting(aggregator.store).items()
         ]

@@ -29,6 +29,7 @@ from fleetmem.aggregator.vault.project_folders import ProjectFolders, project_at
 from fleetmem.core import digests
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory import private
+from fleetmem.core.memory.erased import key_of
 from fleetmem.core.notes import properties
 from fleetmem.core.redaction import printable
 from fleetmem.core.vault_paths import NotText, is_inside
@@ -116,11 +117,14 @@ def _project_folder(projects: ProjectFolders, typed: str, host: Host | None) -> 
 def _forget_their_items(
     aggregator: Aggregator, erased: list[Session], present: list[StoredItem]
 ) -> int:
-    """Items that someone stored on purpose stay, without their link to the session."""
+    """Items that someone stored on purpose or guarded stay, without their link to the session."""
     store, identities = aggregator.store, {session.identity for session in erased}
     ids = {session.id for session in erased}
+    with_guards = set(map(key_of, item_records.guarded_items(aggregator)))
 
     def goes_too(stored: StoredItem) -> bool:
+        if key_of(stored.item) in with_guards:
+            return False
         if stored.item.scope == "session":
             return stored.item.owner in ids and identities.issuperset(stored.sessions)
         return stored.learned and bool(stored.sessions) and identities.issuperset(stored.sessions)

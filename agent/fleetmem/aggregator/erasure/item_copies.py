@@ -30,9 +30,11 @@ def erase_items(aggregator: Aggregator, items: list[Item], at: float) -> None:
                     text = text.replace(spelling, _FORGOTTEN)
         return text
 
+    screen = aggregator.screen(also_forgotten=keys)
+    dream_records.forget_items(store, screen.erased)
     dream_records.erase(aggregator, erase)
     with store.transaction():
-        _clean_earlier_texts(aggregator, aggregator.screen(also_forgotten=keys))
+        _clean_earlier_texts(aggregator, screen)
         for item in items:
             words = words_digest(item.text)
             aggregator.ledger.add(ledger.FORGOTTEN, key_of(item))

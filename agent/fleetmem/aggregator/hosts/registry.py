@@ -13,9 +13,9 @@ from fleetmem.aggregator.store import Store, ledger
 from fleetmem.core import times
 from fleetmem.core.addresses import public_key, split_address
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.machines import LAN_SUFFIXES, plain
 
 _NAME = r"[^\W_][\w.@-]{0,62}"
-_LAN_SUFFIXES = ("", ".local", ".lan", ".home", ".home.arpa", ".internal", ".localdomain")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Host:
     @property
     def spellings(self) -> set[str]:
         """The names and addresses by which a command may reach it, in lower case."""
-        names = {self.name + suffix for suffix in _LAN_SUFFIXES} | set(self.policy.aliases)
+        names = {self.name + suffix for suffix in ("", *LAN_SUFFIXES)} | set(self.policy.aliases)
         if self.policy.address:
             names.add(split_address(self.policy.address)[0])
         return {name.lower() for name in names}
@@ -78,6 +78,10 @@ class Registry:
 
     def reached_by(self, target: str) -> Host | None:
         return self._by_spelling.get(target)
+
+    def machines(self) -> dict[str, list[str]]:
+        """Each enrolled host's names and addresses, as `core.machines` takes them."""
+        return {host.name: sorted(set(map(plain, host.spellings))) for host in self.enrolled()}
 
     def policy_of(self, host: Host | None) -> HostPolicy:
         """With no host, the aggregator's own: our folders, and any that some host gets."""

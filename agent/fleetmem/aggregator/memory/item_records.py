@@ -12,7 +12,7 @@ from fleetmem.aggregator.vault.disk import Change, Vault
 from fleetmem.aggregator.vault.project_folders import ProjectFolders, project_at
 from fleetmem.aggregator.vault.sharing import is_dream_note
 from fleetmem.core import digests, vault_paths
-from fleetmem.core.memory import items, native
+from fleetmem.core.memory import guarded, items, native
 from fleetmem.core.memory.item import Item
 from fleetmem.core.memory.private import Masked
 from fleetmem.core.notes import properties
@@ -47,6 +47,16 @@ def note_of_item(aggregator: Aggregator, item_id: str) -> str | None:
 
 def notes_with_items(store: Store) -> list[str]:
     return store.column("SELECT DISTINCT path FROM seen_items ORDER BY path")
+
+
+def guarded_items(aggregator: Aggregator) -> list[Item]:
+    store, read = aggregator.store, aggregator.catalog.reader()
+    paths = filter(items.scope_of, store.column("SELECT path FROM seen_notes"))
+    return [
+        item
+        for path in {*paths, *notes_with_items(store)}
+        for item in guarded.items_in(path, read(path), project_at(store, path))
+    ]
 
 
 def changed_notes(aggregator: Aggregator) -> list[str]:
@@ -131,7 +141,7 @@ def _record_change(
     for words in gone - accidents if cause == BY_EDIT else ():
         if not is_present(aggregator.store, words):
             aggregator.ledger.add(ledger.ITEM, words)  # so that it is not learned again
-    return has_changed
+    return has_changed or guarded.differ(path, old, text)
 
 
 def _record_items(store: Store, path: str, diff: Diff) -> tuple[set[str], bool]:

@@ -9,7 +9,7 @@ from fleetmem.aggregator.memory.writer import Observer, Writer
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store, ledger
 from fleetmem.aggregator.vault import disk
-from fleetmem.core.memory import change, note_paths
+from fleetmem.core.memory import change, guarded, note_paths
 from fleetmem.core.memory.change import Author, Receipt, Refused
 from fleetmem.core.memory.erased import words_digest
 from fleetmem.core.memory.item import Item
@@ -101,7 +101,12 @@ class NightlyWriter:
     def edit_note(self, path: str, edit: disk.Change) -> bool:
         """For the journal, and for undoing. The caller has redacted what it adds."""
         path = note_paths.as_kept(self._aggregator.vault, path)
-        return item_records.edit_note(self._aggregator, path, edit, BY_DREAM)
+
+        def sparing_guards(text: str | None) -> str | None:
+            edited = edit(text)
+            return text if guarded.differ(path, text, edited) else edited
+
+        return item_records.edit_note(self._aggregator, path, sparing_guards, BY_DREAM)
 
     def _apply(
         self,

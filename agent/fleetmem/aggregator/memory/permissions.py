@@ -5,7 +5,10 @@ from fleetmem.aggregator.memory import item_records, moved_projects
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault import subjects
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.memory import guarded
 from fleetmem.core.memory.change import Change, Refused
+from fleetmem.core.memory.erased import key_of
+from fleetmem.core.memory.item import Item
 from fleetmem.core.vault_paths import is_inside
 
 REVIEW = "Meta/review"
@@ -48,6 +51,13 @@ def require_writable(aggregator: Aggregator, host: Host | None, change: Change, 
         aggregator.vault.read(path)
     except FleetmemError as error:  # also a link, a folder or another encoding
         raise Refused(error.cause, error.remedy) from None
+
+
+def require_unguarded(aggregator: Aggregator, going: list[Item]) -> None:
+    """Forgetting an item erases its copies in other notes too, and one may have a guard."""
+    keys = set(map(key_of, item_records.guarded_items(aggregator)))
+    if not keys.isdisjoint(map(key_of, going)):
+        raise guarded.refusal()
 
 
 def _require_shared(aggregator: Aggregator, host: Host | None, change: Change, path: str) -> None:

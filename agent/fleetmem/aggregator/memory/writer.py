@@ -96,7 +96,9 @@ class Writer:
                 mark_done(aggregator.store, change.author.project, change.fields["task"])
             edited = edits.apply(change, path, text, origin)
             state = "known" if edited.text == text else "stored"
-            receipt = Receipt(state, path, edited.id, version_of(edited.text))
+            receipt = Receipt(
+                state, path, edited.id, version_of(edited.text), amended=edited.amended
+            )
             if state == "stored":
                 if change.kind in _ITEM_KINDS and edited.id:
                     self._allow_again(edited.id, change.fields["text"])
@@ -140,6 +142,8 @@ class Writer:
             return Receipt("known", id=item_id)
         else:
             raise note_paths.no_such_item(item_id)
+        if not change.from_cli:
+            permissions.require_unguarded(aggregator, going)
         self._record(change, Receipt("known", id=item_id), intent="{}")
         for erase in aggregator.item_erasers:
             erase(going, change.seconds)
@@ -166,6 +170,8 @@ class Writer:
             self.aggregator.ledger.lift(ledger.FORGOTTEN, digest)
 
     def _finish(self, change: Change, receipt: Receipt) -> Receipt:
+        if "guard" in change.fields and not change.from_cli and receipt.id:
+            self._propose_guard(change, receipt.id)
         with self.aggregator.store.transaction():
             self._record(change, receipt, intent=None)
             if change.kind in _ITEM_KINDS and receipt.id:
@@ -177,6 +183,13 @@ class Writer:
                 )
         return receipt
 
+    def _propose_guard(self, change: Change, item_id: str) -> None:
+        same = (item for item in item_records.guarded_items(self.aggregator) if item.id == item_id)
+        if not any(change.fields["guard"] in item.guards.splitlines() for item in same):
+            session = next(iter(self._sessions(change)), "")
+            for hold in self.aggregator.guard_reviewers:
+                hold(change, item_id, self._shown_name, session)
+
     def _record(self, change: Change, receipt: Receipt, intent: str | None) -> None:
         query = "REPLACE INTO changes VALUES (?, ?, ?, ?)"
         self.aggregator.store.execute(
@@ -184,7 +197,7 @@ class Writer:
         )
 
     def _record_item(self, change: Change, receipt: Receipt) -> None:
-        store, is_new = self.aggregator.store, receipt.state == "stored"
+        store, is_new = self.aggregator.store, receipt.state == "stored" and not receipt.amended
         item = (receipt.id, words_digest(change.fields["text"]))
         if is_new:
             store.execute("REPLACE INTO written_items VALUES (?, ?, ?)", *item, self.is_nightly)

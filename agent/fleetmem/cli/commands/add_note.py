@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--role", help="whose memory it goes in, such as reviewer (scopes agent and project)"
     )
-    memory_link.add_cue_argument(parser)
+    memory_link.add_attribute_arguments(parser)
     memory_link.add_author_arguments(parser)
     parser.set_defaults(wrong_usage=parser.error)
 
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.wrong_usage(mistake)
     text = memory_link.text_of(arguments.text)
     receipt = memory.add_fact(
-        text, arguments.scope, arguments.category, arguments.role, arguments.cue
+        text, arguments.scope, arguments.category, arguments.role, arguments.cue, arguments.on
     )
     memory_link.show(receipt, "fact")
 

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
         aggregator_link.call("memory.allow", project=typed)
         print(f"New sessions and memory of {typed} are stored again. What was erased stays so.")
     elif typed.startswith(("m-", "^")) or access.look().note_of_item(typed):
-        receipt = Memory(Author(), access).forget(typed)
+        receipt = Memory(Author(), access, from_cli=True).forget(typed)
         if receipt.state == "queued":
             memory_link.show(receipt, "the forgetting of")
         elif receipt.state == "known":

@@ -25,7 +25,6 @@ def run_raw(argv: list[str]) -> int:
     with running, suppress(Exception):
         _thread.start_new_thread(_give_up_when_late, (running, reply))
         from fleetmem.host.integrations import hooks
-        from fleetmem.host.recall.hook import Hook
 
         if agent not in hooks.DIALECTS or not event:
             known = ", ".join(hooks.DIALECTS)
@@ -33,9 +32,22 @@ def run_raw(argv: list[str]) -> int:
         else:
             payload = hooks.read_payload(0)
             reply.agent, reply.event = hooks.caller(agent, event, payload)
-            Hook(reply.agent, reply.event).answer(payload, reply.say)
+            _answer(reply, payload)
     reply.say("")
     os._exit(0)  # everything is written and closed; tearing modules down would add a tenth
+
+
+def _answer(reply: _Reply, payload: object) -> None:
+    from fleetmem.host.integrations import hooks
+
+    if hooks.is_before_command(reply.agent, reply.event):
+        from fleetmem.host.recall import before_command
+
+        before_command.answer(reply.agent, reply.event, payload, reply.say)
+    else:
+        from fleetmem.host.recall.hook import Hook
+
+        Hook(reply.agent, reply.event).answer(payload, reply.say)
 
 
 class _Reply:
@@ -46,7 +58,7 @@ class _Reply:
         self._turn = _thread.allocate_lock()
         self._said = False
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, decision: str = "") -> None:
         with self._turn:
             if self._said:
                 return
@@ -54,7 +66,7 @@ class _Reply:
             try:
                 from fleetmem.host.integrations import hooks
 
-                data = hooks.reply(self.agent, self.event, text).encode()
+                data = hooks.reply(self.agent, self.event, text, decision).encode()
             except Exception:  # our own files are damaged
                 data = b"{}"
             with suppress(OSError), open(1, "wb", closefd=False) as stdout:

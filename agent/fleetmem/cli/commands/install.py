@@ -44,6 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.legacy,
             arguments.dry_run,
         )
+    if not (arguments.no_agents or arguments.workspace):
+        reports |= install.update_workspaces(
+            arguments.agents, runtime.program_path(), os.environ, host_path(), arguments.dry_run
+        )
     if arguments.json:
         output.print_json(wiring_output.as_json(runtime_changed, reports))
     else:

@@ -1,4 +1,4 @@
-"""Approve or reject what a dream proposed, and see which of your own items it has flagged.
+"""Approve or reject what a dream or an agent proposed, and see which of your items are flagged.
 
 fleetmem review                  list what is waiting
 fleetmem review approve 3 4      or --all
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.json:
             output.print_json(held)
         else:
-            entries = [f"{each['number']}. {each['what']}\n   {each['note']}" for each in held]
+            entries = [f"{e['number']}. {e['what']}\n   {e['note'] or ''}".rstrip() for e in held]
             print("\n".join(entries) or "Nothing is waiting.")
         return
     rejects = arguments.action == "reject"

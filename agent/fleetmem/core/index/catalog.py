@@ -48,7 +48,7 @@ class Session(NamedTuple):
 
 def to_item(row: Any) -> Item:
     item = Item._make(row)
-    return item._replace(id_written=bool(item.id_written))
+    return item._replace(id_written=bool(item.id_written), asks=bool(item.asks))
 
 
 def items(
@@ -94,6 +94,11 @@ def lessons_learned_in(db: sqlite3.Connection, project_id: str) -> list[Item]:
         (storable(project_id),),
     )
     return list(map(to_item, rows))
+
+
+def guarded_items(db: sqlite3.Connection) -> list[Item]:
+    query = f"SELECT {ITEM_COLUMNS} FROM items WHERE guards != '' ORDER BY path, first_line"
+    return list(map(to_item, db.execute(query)))
 
 
 def _mentions(item: Item, terms: str, keyword: str) -> bool:

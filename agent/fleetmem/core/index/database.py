@@ -9,7 +9,7 @@ from fleetmem.core import sqlite
 from fleetmem.core.errors import FleetmemError
 
 # Raise this with any change to the tables, or to how text becomes words or error signatures.
-VERSION = 6
+VERSION = 7
 BUSY_SECONDS = 30
 
 _TABLES = """
@@ -36,7 +36,8 @@ CREATE TABLE items (
     kind TEXT NOT NULL, category TEXT NOT NULL, scope TEXT NOT NULL, owner TEXT, topic TEXT,
     source TEXT, source_path TEXT, path TEXT NOT NULL, first_line INTEGER NOT NULL,
     last_line INTEGER NOT NULL, id_written INTEGER NOT NULL, keeper TEXT, cues TEXT NOT NULL,
-    terms TEXT NOT NULL);
+    machine TEXT NOT NULL, guards TEXT NOT NULL, asks INTEGER NOT NULL, terms TEXT NOT NULL);
+CREATE INDEX items_with_guards ON items (path) WHERE guards != '';
 CREATE INDEX items_by_id ON items (id);
 CREATE INDEX items_by_path ON items (path);
 CREATE INDEX items_by_keeper ON items (keeper, id) WHERE keeper IS NOT NULL;

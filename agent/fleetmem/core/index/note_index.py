@@ -19,6 +19,7 @@ from fleetmem.core.index.text import storable
 from fleetmem.core.memory.item import Item
 
 if TYPE_CHECKING:
+    from fleetmem.core.guards.guard import Guard
     from fleetmem.core.index.answers import Answer
 
 
@@ -179,6 +180,13 @@ class NoteIndex:
         with self.snapshot() as db:
             found = catalog.items(db, None, {"id": item_id.lstrip("^")}, None, None, 1)
         return found[0] if found else None
+
+    def guards(self) -> list[Guard]:
+        """Of every machine and project, for `guards.stopping`."""
+        from fleetmem.core.guards.guard import of_item
+
+        with self.snapshot() as db:
+            return [guard for item in catalog.guarded_items(db) for guard in of_item(item)]
 
     def sessions(self, *, project: str | None = None, limit: int | None = 10) -> list[Session]:
         """The most recently active first."""

@@ -42,13 +42,13 @@ def word_groups(text: str) -> list[list[str]]:
 
 
 def item_terms(item: Item) -> list[str]:
-    """Distinct, in the order of the text, then those of a telling topic and of the cues."""
+    """Distinct, in the order of the text, then those of a telling topic and of its attributes."""
     from fleetmem.core.memory.categories import of_heading
 
     topic = item.topic or ""
     if item.scope == "session" or topic == LESSONS_HEADING or of_heading(topic):
         topic = ""
-    groups = word_groups(f"{item.text} {topic} {item.cues}")
+    groups = word_groups(f"{item.text} {topic} {item.cues} {item.machine}")
     return list(dict.fromkeys(term(word) for group in groups for word in group))
 
 

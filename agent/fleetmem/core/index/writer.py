@@ -79,16 +79,18 @@ def _store_chunks(db: sqlite3.Connection, note_id: int | None, chunks: list[Chun
 
 
 def _store_items(db: sqlite3.Connection, path: str, items: list[Item]) -> None:
-    stored: dict[tuple[str, str | None, str], list[tuple[int, str, Item]]] = {}
+    stored: dict[tuple[str | None, ...], list[tuple[int, str, Item]]] = {}
     rows = db.execute(f"SELECT number, terms, {ITEM_COLUMNS} FROM items WHERE path = ?", (path,))
     for number, terms, *row in rows:
         old = to_item(row)
-        stored.setdefault((old.text, old.topic, old.cues), []).append((number, terms, old))
+        stored.setdefault((old.text, old.topic, old.cues, old.machine), []).append(
+            (number, terms, old)
+        )
     replace = (
         f"REPLACE INTO items (number, terms, {ITEM_COLUMNS}) VALUES (?, ?, {_ITEM_PLACEHOLDERS})"
     )
     for item in items:
-        if same_words := stored.get((item.text, item.topic, item.cues)):
+        if same_words := stored.get((item.text, item.topic, item.cues, item.machine)):
             number, terms, old = same_words.pop(0)
             if old != item:
                 db.execute(replace, (number, terms, *item))

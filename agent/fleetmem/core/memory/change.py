@@ -37,6 +37,7 @@ class Change(NamedTuple):
     day: str  # the author's own date, which is what notes show
     author: Author
     fields: dict[str, Any]
+    from_cli: bool = False  # only such a change may add or remove a guard
 
     @property
     def at(self) -> str:
@@ -65,6 +66,7 @@ class Receipt(NamedTuple):
     cause: str = ""
     remedy: str = ""
     unreached: Sequence[str] = ()  # after a `forget`: where copies may remain
+    amended: bool = False  # the item was there already, and got a machine or a guard
 
     @property
     def is_refusal(self) -> bool:
@@ -95,7 +97,8 @@ def from_record(record: Any) -> Change:
     """Only the shape is looked at here; `validate.validated` judges the content."""
     try:
         author = Author(*(record["author"].get(name) for name in Author._fields))
-        found = Change._make(record[name] for name in Change._fields)._replace(author=author)
+        given = {**record, "author": author, "from_cli": record.get("from_cli") is True}
+        found = Change._make(given[name] for name in Change._fields)
         has_labels = all(isinstance(label, str) for label in (found.id, found.kind, found.day))
         if has_labels and isinstance(found.fields, dict):
             return found._replace(seconds=min(max(0, found.seconds), _YEAR_9999))

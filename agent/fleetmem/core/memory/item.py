@@ -26,3 +26,6 @@ class Item(NamedTuple):
     id_written: bool
     keeper: str | None = None  # of a native note's item: "desk, codex"
     cues: str = ""  # what a user might type when it matters; indexed, and never shown
+    machine: str = ""  # that it is about, as typed
+    guards: str = ""  # their patterns, one to a line
+    asks: bool = False  # its guards ask the person, rather than refuse

@@ -99,6 +99,7 @@ def of_native_text(text: str, project: str | None) -> list[Item]:
                     topic=_native_topic(block, project),
                     kind="fact",
                     id_written=False,
+                    guards="",  # an agent wrote it
                 )
             )
     return found
@@ -212,7 +213,7 @@ def _item(path: str, statement: Statement, scope: str, owner: str | None) -> Ite
         first_line=block.start + 1,
         last_line=block.end,
         id_written=item_id is not None,
-        cues=attributes.value_of(attribute_lines.get("cues", [])),
+        **attributes.read_all(own_lines, attribute_lines),
     )
 
 

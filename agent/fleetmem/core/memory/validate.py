@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from fleetmem.core import vault_paths
+from fleetmem.core import machines, vault_paths
 from fleetmem.core.memory import categories, tags
 from fleetmem.core.memory.change import Author, Change, Refused
 from fleetmem.core.memory.erasing import redact_note
@@ -21,8 +21,17 @@ FIELDS = {
         "category": "category",
         "role": "name",
         "cues": "lines",
+        "machine": "machine",
     },
-    "lesson": {"text": "line", "topic": "label", "scope": "lesson scope", "cues": "lines"},
+    "lesson": {
+        "text": "line",
+        "topic": "label",
+        "scope": "lesson scope",
+        "cues": "lines",
+        "machine": "machine",
+        "guard": "pattern",
+        "ask": "flag",
+    },
     "reword": {"item": "id", "text": "line"},
     "forget": {"item": "id"},
     "log": {"text": "line"},
@@ -100,8 +109,14 @@ def _value(name: str, form: str, given: Any, redactor: Redactor) -> Any:
         if not isinstance(given, (list, tuple)) or len(given) > _LONGEST_LIST:
             raise Refused(f"The {name} are not a short list.", f"Give up to {_LONGEST_LIST} texts.")
         return [_value(name, "line", each, redactor) for each in given]
+    if form == "flag":
+        return given is True
     if not isinstance(given, str):
         raise Refused(f"The {name} is not text.", "Give it as a string.")
+    if form == "machine":
+        return _machine(given.strip(), redactor)
+    if form == "pattern":
+        return _pattern(given.strip(), redactor)
     if form in _CHOICES:
         return _choice(name, given, _CHOICES[form])
     if form == "name":
@@ -113,6 +128,29 @@ def _value(name: str, form: str, given: Any, redactor: Redactor) -> Any:
             raise Refused(f"{given[:80]!r} is no {name} id.", "Copy it as it was shown.")
         return given
     return _text(name, form, given, redactor)
+
+
+def _machine(given: str, redactor: Redactor) -> str:
+    if not machines.is_nameable(given) or redactor.redact(given) != given:
+        raise Refused(
+            f"{redactor.redact(given[:1000])[:60]!r} cannot be the name of a machine.",
+            "Give one name or address by which other hosts reach it, such as nas.",
+        )
+    return given.rstrip(".")
+
+
+def _pattern(given: str, redactor: Redactor) -> str:
+    """It is never altered, since it would then stop other commands."""
+    from fleetmem.core.guards import patterns
+
+    if fault := patterns.fault_of(given):
+        raise Refused(
+            f"The guard {fault}.",
+            "Give a program and its words, such as 'zfs destroy *'; * stands for any words.",
+        )
+    if redact_note(redactor, given) != given:
+        raise Refused("The guard holds what looks like a secret.", "Put a lone * in its place.")
+    return given
 
 
 def _choice(name: str, given: str, choices: tuple[str, ...]) -> str:

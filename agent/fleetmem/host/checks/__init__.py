@@ -12,6 +12,7 @@ CHECKS = (
     "installation",
     "agents",
     "firing",
+    "guards",
     "sessions",
     "backlog",
     "changes",

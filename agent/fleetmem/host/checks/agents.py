@@ -37,6 +37,7 @@ def observe(observation: Observation) -> dict[str, Any]:
                 "account": status.account,
                 "installed": status.installed,
                 "hooks": status.hooks,
+                "guards": status.guards,
                 "mcp": status.mcp,
                 "unreadable": status.error,
                 "steps": status.findings.steps,

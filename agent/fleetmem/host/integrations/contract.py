@@ -10,6 +10,9 @@
 None of these raises, whatever the agent, event or payload. Always print the reply, for empty text
 too, and exit 0. A cap of 0 means that the model would not see the text: record nothing as given.
 
+Where `hooks.is_before_command(agent, event)`, the reply may also be a decision with its reason:
+`hooks.reply(agent, event, reason, DENY)`. There is no decision that allows.
+
 **Wiring** (`integrations.install`; an `Integration` per agent) edits the agents' settings:
 
     install(agents, program, environ, state_dir, workspace=None, legacy=False, dry_run=False)
@@ -28,10 +31,9 @@ only a wrong argument or an unreadable record raises FleetmemError.
 Each agent in `core.agents.AGENTS` has a module in `agents/`, and one in `hooks/`.
 """
 
-from __future__ import annotations
-
+# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Optional, Protocol
 
 # The moments that a hook call can stand for. One call may stand for several, or for none.
 
@@ -46,13 +48,15 @@ STEP = "step"  # a tool ended in an agent whose prompts take no text; a due star
 FAILURE = "failure"  # a shell command failed; see `Call.failure`
 STOP = "stop"  # a turn ended; no text can be given
 
+DENY, ASK = "deny", "ask"  # what can be decided about `Call.command`
+
 Payload = Mapping[str, Any]
 
 
 class Failure(NamedTuple):
     command: str
     error: str  # the command's output without the agent's framing; whole, and not redacted
-    exit_code: int | None = None
+    exit_code: Optional[int] = None
     guessed: bool = False  # the agent gave no exit status, and the output reads like an error
 
 
@@ -65,11 +69,14 @@ class Call(NamedTuple):
     # directory: Antigravity runs hooks in the plugin's folder.
     workspaces: tuple[str, ...] = ()
     prompt: str = ""  # not empty exactly when PROMPT is a moment; not redacted
-    failure: Failure | None = None  # set exactly when FAILURE is a moment
+    failure: Optional[Failure] = None  # set exactly when FAILURE is a moment
+    command: str = ""  # a shell command that is about to run; not redacted
 
 
 class Dialect(Protocol):
     INJECTING: tuple[str, ...]  # the events whose reply reaches the model at no further cost
+    BEFORE_COMMAND: tuple[str, ...]  # the events that can stop a command; `reply` lets it pass
+    CAN_ASK: bool
 
     def parse(self, event: str, payload: Payload) -> Call:
         """Any field of `payload` may be missing or of the wrong type."""
@@ -77,11 +84,14 @@ class Dialect(Protocol):
     def reply(self, event: str, text: str) -> dict[str, Any]:
         """`text` fits the cap, and is empty unless `event` is in INJECTING."""
 
+    def decide(self, event: str, decision: str, reason: str) -> dict[str, Any]:
+        """`event` is in BEFORE_COMMAND, and `decision` is ASK only if CAN_ASK."""
+
 
 class Setup(NamedTuple):
     program: str
     environ: Mapping[str, str]
-    workspace: str | None = None  # None wires the agent for every folder
+    workspace: Optional[str] = None  # None wires the agent for every folder
     legacy: bool = False  # Antigravity only: an IDE from before plugins and hooks
 
 
@@ -99,15 +109,15 @@ class Entry(NamedTuple):
 class Retention(NamedTuple):
     """How long the agent itself keeps a session. What was collected stays in any case."""
 
-    days: float | None  # None: it deletes nothing
+    days: Optional[float]  # None: it deletes nothing
     remedy: str  # how to lengthen it
 
 
 class Findings(NamedTuple):
     """What only an agent's own module can tell from its settings."""
 
-    trusted: bool | None = None  # None: the agent runs hooks without asking
-    retention: Retention | None = None  # None: it is not known to delete sessions
+    trusted: Optional[bool] = None  # None: the agent runs hooks without asking
+    retention: Optional[Retention] = None  # None: it is not known to delete sessions
     other_memory_hooks: tuple[str, ...] = ()  # "tool (file)"; pointed out, never removed
     steps: tuple[str, ...] = ()  # sentences: what is left that only the user may do
 
@@ -130,7 +140,7 @@ class Outcome(NamedTuple):
     changed: tuple[str, ...] = ()  # the files written or removed; in a dry run, those that would be
     kept: tuple[str, ...] = ()  # sentences: what the user edited, and so was left
     findings: Findings = Findings()  # after an install; print its steps and other memory hooks
-    error: str | None = None  # cause and remedy; none of this account's files was changed
+    error: Optional[str] = None  # cause and remedy; none of this account's files was changed
     account: str = ""  # its variables, as NAME=VALUE; empty for the default one
 
 
@@ -149,8 +159,9 @@ class Report(NamedTuple):
 class Status(NamedTuple):
     agent: str
     installed: bool  # `install` wired it, and `uninstall` has not run since
-    hooks: bool | None  # all are in place and call `program`; None: it has no hooks
+    hooks: Optional[bool]  # all are in place and call `program`; None: it has no hooks
     mcp: bool
     findings: Findings = Findings()
-    error: str | None = None  # a settings file cannot be read, so nothing counts as wired
+    error: Optional[str] = None  # a settings file cannot be read, so nothing counts as wired
     account: str = ""
+    guards: bool = False  # its hooks are in place, and one of them runs before a command

@@ -18,13 +18,15 @@ from fleetmem.host.integrations.account import (
     settings_folder,
     spelled,
 )
-from fleetmem.host.integrations.agents import INTEGRATIONS, antigravity
+from fleetmem.host.integrations.agents import INTEGRATIONS, antigravity, cursor_cli
 from fleetmem.host.integrations.contract import Entry, Findings, Outcome, Report, Setup, Status
 from fleetmem.host.integrations.edits import EDITORS
 from fleetmem.host.integrations.install_record import InstallRecord, Owner, Wired
 from fleetmem.host.integrations.plan import Plan, resolved
 
 Folder = Union[str, "os.PathLike[str]"]
+
+_WITHOUT_GUARDS = (antigravity.AGENT, cursor_cli.AGENT)  # their dialects say why
 
 
 def detect(environ: Mapping[str, str]) -> list[str]:
@@ -56,12 +58,29 @@ def install(
         own = _as_wired(owner, setup, record)
         if legacy or agents is not None:
             own = own._replace(legacy=legacy)
-        try:
-            outcome = _install(owner, own, record, dry_run)
-        except FleetmemError as error:
-            outcome = Outcome(owner.agent, error=str(error))
-        outcomes.append(outcome._replace(account=spelled(owner.account)))
+        outcomes.append(_outcome_of_install(owner, own, record, dry_run))
     return Report(tuple(outcomes))
+
+
+def update_workspaces(
+    agents: Iterable[str] | None,
+    program: str,
+    environ: Mapping[str, str],
+    state_dir: Folder,
+    dry_run: bool = False,
+) -> dict[str | None, Report]:
+    """Brings what was wired folder by folder up to this version. Reports only what changed."""
+    record, reports = InstallRecord(state_dir), dict["str | None", Report]()
+    for workspace in filter(os.path.isdir, workspaces(state_dir)):
+        setup = _setup(program, environ, workspace)
+        outcomes = [
+            _outcome_of_install(owner, _as_wired(owner, setup, record), record, dry_run)
+            for owner in record.by_owner()
+            if owner.workspace == workspace and owner.agent in (agents or INTEGRATIONS)
+        ]
+        if news := tuple(outcome for outcome in outcomes if outcome.changed or outcome.error):
+            reports[workspace] = Report(news)
+    return reports
 
 
 def uninstall(
@@ -170,6 +189,16 @@ def _uninstall(owner: Owner, setup: Setup, record: InstallRecord, dry_run: bool)
     return Outcome(owner.agent, tuple(plan.changes()), tuple(plan.kept))
 
 
+def _outcome_of_install(
+    owner: Owner, setup: Setup, record: InstallRecord, dry_run: bool
+) -> Outcome:
+    try:
+        outcome = _install(owner, setup, record, dry_run)
+    except FleetmemError as error:
+        outcome = Outcome(owner.agent, error=str(error))
+    return outcome._replace(account=spelled(owner.account))
+
+
 def _install(owner: Owner, setup: Setup, record: InstallRecord, dry_run: bool) -> Outcome:
     agent, plan = owner.agent, Plan(record, owner)
     plan.install(resolved(INTEGRATIONS[agent].entries(setup)))
@@ -222,7 +251,9 @@ def _status(agent: str, setup: Setup, installed: bool) -> Status:
     hooks = [_in_place(entry, setup.program) for entry in entries if entry.role == "hooks"]
     mcp = [_in_place(entry, setup.program) for entry in entries if entry.role == "mcp"]
     findings = INTEGRATIONS[agent].observe(setup)
-    return Status(agent, installed, all(hooks) if hooks else None, all(mcp), findings)
+    guards = all(hooks) and findings.trusted is not False and agent not in _WITHOUT_GUARDS
+    in_place = all(hooks) if hooks else None
+    return Status(agent, installed, in_place, all(mcp), findings, guards=guards)
 
 
 def _in_place(entry: Entry, program: str) -> bool:

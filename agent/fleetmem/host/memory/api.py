@@ -32,10 +32,13 @@ class Memory:
     """Reads never use the network, and include this host's queued changes.
 
     A write returns a receipt, or raises `change.Refused`. It waits a few seconds at most.
+    Only `from_cli` may add or remove a guard; otherwise a lesson's guard is proposed for review.
     """
 
-    def __init__(self, author: Author, access: Access | None = None) -> None:
-        self.author = author
+    def __init__(
+        self, author: Author, access: Access | None = None, from_cli: bool = False
+    ) -> None:
+        self.author, self._from_cli = author, from_cli
         self._access = access or OnHost()
 
     def read_note(self, path: str) -> Note | None:
@@ -74,18 +77,26 @@ class Memory:
         category: str | None = None,
         role: str | None = None,
         cues: Sequence[str] = (),
+        machine: str | None = None,
     ) -> Receipt:
         """`role` names whose memory it is: with the scope agent, or within a project."""
-        return self._one(
-            "fact", text=text, scope=scope, category=category, role=role, cues=cues or None
-        )
+        attributes = {"cues": cues or None, "machine": machine}
+        return self._one("fact", text=text, scope=scope, category=category, role=role, **attributes)
 
     def add_lesson(
-        self, text: str, topic: str | None = None, scope: str = "global", cues: Sequence[str] = ()
+        self,
+        text: str,
+        topic: str | None = None,
+        scope: str = "global",
+        cues: Sequence[str] = (),
+        machine: str | None = None,
+        guard: str | None = None,
+        ask: bool = False,
     ) -> Receipt:
         # What need not be said is left out, since an older aggregator refuses unknown fields.
         narrower = None if scope == "global" else scope
-        return self._one("lesson", text=text, topic=topic, scope=narrower, cues=cues or None)
+        attributes = {"cues": cues or None, "machine": machine, "guard": guard, "ask": ask or None}
+        return self._one("lesson", text=text, topic=topic, scope=narrower, **attributes)
 
     def forget(self, item_id: str) -> Receipt:
         return self._one("forget", item=item_id.strip().lstrip("^"))
@@ -170,7 +181,7 @@ class Memory:
         return self._submit([change.new(kind, self.author, **fields)])
 
     def _submit(self, changes: list[Change]) -> Receipt:
-        receipts = self._access.submit(changes)
+        receipts = self._access.submit([c._replace(from_cli=self._from_cli) for c in changes])
         for receipt in receipts:
             receipt.raise_refusal()
         return receipts[0]

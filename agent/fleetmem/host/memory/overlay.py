@@ -12,7 +12,7 @@ from fleetmem.core.index import NoteIndex
 from fleetmem.core.memory import versions
 from fleetmem.core.memory.change import Change, Receipt, Refused
 from fleetmem.core.project import display_name
-from fleetmem.host.memory import queue
+from fleetmem.host.memory import guards, queue
 
 _OVERLAY = "overlay"
 
@@ -130,6 +130,7 @@ def reindex(index: NoteIndex, afresh: bool = False) -> View:
         else:
             index.update(path, text)
     index.set_meta(_OVERLAY, view.to_text())
+    guards.save(index.guards())  # while we hold the lock
     index.commit()
     return view
 

@@ -1,9 +1,8 @@
 """When each agent's hook last fired, its last turns, and the errors that it had to swallow."""
 
-from __future__ import annotations
-
+# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
 import time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 from fleetmem.core import files
 from fleetmem.core.home import host_path
@@ -14,7 +13,7 @@ _TURNS_KEPT = 12
 
 class Turn(NamedTuple):
     session: str
-    transcript: str | None  # empty if the agent names none; None if it says that it keeps none
+    transcript: Optional[str]  # empty if the agent names none; None if it says that it keeps none
     has_ended: bool
 
 
@@ -30,7 +29,7 @@ def turns(agent: str) -> list[dict[str, Any]]:
     return _turns_in(files.read_record(host_path("hooks", f"{agent}.json")))
 
 
-def record(agent: str, event: str, error: str | None, turn: Turn | None = None) -> None:
+def record(agent: str, event: str, error: Optional[str], turn: Optional[Turn] = None) -> None:
     """An event's error stands until that event next succeeds."""
     path = host_path("hooks", f"{agent}.json")
     before = files.read_record(path)
@@ -43,6 +42,13 @@ def record(agent: str, event: str, error: str | None, turn: Turn | None = None) 
         _follow(last_turns, turn)
     after = {"fired_at": now(), "event": event, "errors": errors, "turns": last_turns}
     files.write_record(path, after, durable=False)
+
+
+def record_error(agent: str, event: str, error: Optional[str]) -> None:
+    """For a hook that runs too often to write each time, and says nothing of a turn."""
+    errors = files.read_record(host_path("hooks", f"{agent}.json")).get("errors")
+    if error is not None or (isinstance(errors, dict) and event in errors):
+        record(agent, event, error)
 
 
 def _turns_in(record: dict[str, Any]) -> list[dict[str, Any]]:

@@ -90,7 +90,8 @@ def item_entry(section: str, item: Item, reason: str) -> Entry:
     evidence = f"[[{item.source_path}]]" if item.kind == "lesson" and item.source_path else None
     # A native note's path names its topic, its host and its agent.
     origin = item.path if item.keeper else item.source or item.path
-    source = ", ".join(filter(None, [item.date, origin, evidence, item.id]))
+    about = item.machine and f"about {item.machine}"
+    source = ", ".join(filter(None, [about, item.date, origin, evidence, item.id]))
     return Entry(section, item.text, reason, source, item.id, item.path)
 
 

@@ -200,6 +200,8 @@ class EventBuilder:
             failed, exit_code = True, 0
         if failed is None:
             self.amend(keys, {"unfinished": True})
+        elif failed and not exit_code and harness.GUARD_OPENING in output:
+            self.amend(keys, {"refused": True})
         elif failed:
             self.amend(keys, {"failed": True, "exit_code": exit_code, "error": output.strip()})
         else:

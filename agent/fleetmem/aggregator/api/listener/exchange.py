@@ -86,6 +86,7 @@ class Exchange:
             "native": native.version(store, host),
             "moves": True,  # it knows the requests `filed` and `move`
             "name": host.name,
+            "machines": {} if host.policy.vault == "none" else aggregator.hosts.machines(),
             "share": host.policy.vault,
             "folders": host.policy.shared_folders,
             "write_memory": host.policy.write_memory,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fleetmem.core import vault_paths
+from fleetmem.core.memory import guarded
 from fleetmem.core.memory.change import Change, Refused
 from fleetmem.core.memory.edits import facts, notes, project, state
 from fleetmem.core.memory.edits.contract import Edit, Edited, Origin
@@ -30,6 +31,8 @@ def apply(change: Change, path: str, text: str | None, origin: Origin) -> Edited
     if text and "\r" in text and "\n" not in text:
         raise Refused(f"The lines of {path} end in a bare CR.", "Save it with LF or CRLF endings.")
     edited = _EDITS[change.kind](change, path, text, origin)
+    if not change.from_cli and guarded.differ(path, text, edited.text):
+        raise guarded.refusal()
     grew = len(edited.text) > len(text or "")
     if grew and len(edited.text.encode()) > vault_paths.MAX_NOTE_BYTES:
         raise Refused(

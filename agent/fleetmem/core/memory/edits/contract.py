@@ -15,6 +15,7 @@ class Origin(NamedTuple):
 class Edited(NamedTuple):
     text: str  # the same as before if there was nothing to do
     id: str | None = None  # of the item or task
+    amended: bool = False  # the item was there already, and got an attribute
 
 
 # The change, the note's path, its text (None if there is no such note), and the origin.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fleetmem.core import machines
 from fleetmem.core.memory import attributes, categories, items, note_paths
 from fleetmem.core.memory.change import Change, Refused
 from fleetmem.core.memory.edits.contract import Edited, Origin
@@ -19,7 +20,7 @@ def add_fact(change: Change, path: str, text: str | None, origin: Origin) -> Edi
     text = _new_note(change, scope) if text is None else text
     outline = Outline(text)
     if twin := _same_as(change, path, outline):
-        return Edited(text, twin.id)
+        return _amended(change, outline, twin)
     item_id = _new_id(change, text)
     lines = [_bullet(change, origin, item_id), *attributes.format_all(change.fields)]
     category = change.fields.get("category") or categories.guess(change.fields["text"])
@@ -33,12 +34,16 @@ def add_fact(change: Change, path: str, text: str | None, origin: Origin) -> Edi
 
 
 def add_lesson(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
+    """A guard that does not come from the command line is only a proposal, and is left out."""
+    if not (change.from_cli and "guard" in change.fields):
+        allowed = {name: v for name, v in change.fields.items() if name not in ("guard", "ask")}
+        change = change._replace(fields=allowed)
     is_of_project = change.fields.get("scope") == "project"
     if text is None:
         text = _new_note(change, "project") if is_of_project else "# Lessons\n"
     outline = Outline(text)
     if twin := _same_as(change, path, outline):
-        return Edited(text, twin.id)
+        return _amended(change, outline, twin)
     item_id = _new_id(change, text)
     lines = [_bullet(change, origin, item_id), *attributes.format_all(change.fields)]
     topic = LESSONS_HEADING if is_of_project else change.fields.get("topic", _GENERAL_TOPIC)
@@ -86,9 +91,42 @@ def _same_as(change: Change, path: str, outline: Outline) -> Item | None:
     wanted = items.normalized(text)
     for item in items.of_blocks(outline.blocks_with(text), path, *place) if place else ():
         is_of_other_session = item.scope == "session" and item.owner != change.author.session
-        if items.normalized(item.text) == wanted and not is_of_other_session:
+        is_same = items.normalized(item.text) == wanted and not is_of_other_session
+        if is_same and _has_room(item, change, outline):
             return item
     return None
+
+
+def _has_room(item: Item, change: Change, outline: Outline) -> bool:
+    """The same words about another machine are another item, and a guard never moves."""
+    machine, has_guard = change.fields.get("machine", ""), "guard" in change.fields
+    is_bullet = outline.line(item.first_line - 1).is_bullet
+    if machines.plain(machine) == machines.plain(item.machine):
+        return is_bullet or not has_guard
+    if machine:
+        return is_bullet and not (item.machine or item.guards)
+    return not has_guard
+
+
+def _amended(change: Change, outline: Outline, item: Item) -> Edited:
+    """The item gets the change's machine and guard, if it lacks them."""
+    guard, asks = change.fields.get("guard"), change.fields.get("ask", False)
+    if guard and item.guards and asks != item.asks:
+        raise Refused(
+            f"The lesson {item.id} has a guard that {'asks' if item.asks else 'refuses'}.",
+            f"Change it in {item.path}, or run `fleetmem forget {item.id}` and add it again.",
+        )
+    lacking = {
+        "machine": "" if item.machine else change.fields.get("machine", ""),
+        "guard": guard not in item.guards.splitlines() and guard,
+        "ask": asks and not item.asks,
+    }
+    lines = attributes.format_all(lacking)
+    if lines:
+        first = outline.line(item.first_line - 1)
+        indent = " " * (first.indent + len(first.text.split()[0]) - 1)  # "1." is wider than "-"
+        outline.replace(item.last_line, item.last_line, [indent + line for line in lines])
+    return Edited(outline.text, item.id, amended=bool(lines))
 
 
 def _new_id(change: Change, text: str) -> str:

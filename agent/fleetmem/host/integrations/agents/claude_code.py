@@ -13,6 +13,7 @@ AGENT = "claude-code"
 _HOOKS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
+    "PreToolUse": "Bash",
     "PostToolUseFailure": "Bash",
     "Stop": None,
 }

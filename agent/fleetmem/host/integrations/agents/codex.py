@@ -22,6 +22,7 @@ AGENT = "codex"
 _HOOKS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
+    "PreToolUse": "Bash",
     "PostToolUse": "Bash",
     "PostCompact": None,
     "Stop": None,

@@ -22,6 +22,7 @@ def found(environ: Mapping[str, str]) -> bool:
 def entries(setup: Setup) -> list[Entry]:
     root = _root(setup)
     hooks = {event: [_handler(setup, event)] for event in _EVENTS}
+    hooks["preToolUse"] = [{**_handler(setup, "preToolUse"), "matcher": "bash"}]
     servers = f"{root}/mcp.json" if setup.workspace else f"{root}/mcp-config.json"
     return [
         common.json_file("hooks", f"{root}/hooks/fleetmem.json", {"version": 1, "hooks": hooks}),

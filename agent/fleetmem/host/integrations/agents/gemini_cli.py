@@ -15,6 +15,7 @@ AGENT = "gemini-cli"
 # No SessionStart: text from it makes Gemini CLI lose a `-p` prompt when the session is resumed.
 _HOOKS = {
     "BeforeAgent": None,
+    "BeforeTool": "run_shell_command",
     "AfterTool": "run_shell_command",
     "PreCompress": "manual",
     "AfterAgent": None,

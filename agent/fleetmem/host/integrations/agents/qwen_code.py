@@ -13,6 +13,7 @@ AGENT = "qwen-code"
 _HOOKS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
+    "PreToolUse": "run_shell_command",
     "PostToolUseFailure": "run_shell_command",
     "Stop": None,
 }

@@ -70,11 +70,23 @@ def size_cap(agent: str, event: str) -> int:
     return TEXT_BYTES if dialect and event in dialect.INJECTING else 0
 
 
-def reply(agent: str, event: str, text: str = "") -> str:
+def is_before_command(agent: str, event: str) -> bool:
+    dialect = _dialect(agent)
+    return dialect is not None and event in dialect.BEFORE_COMMAND
+
+
+def can_ask(agent: str) -> bool:
+    dialect = _dialect(agent)
+    return dialect is not None and dialect.CAN_ASK
+
+
+def reply(agent: str, event: str, text: str = "", decision: str = "") -> str:
     """What to print, as UTF-8. Text over the cap loses its last lines."""
     dialect = _dialect(agent)
     if dialect is None:
         return "{}"
+    if decision:
+        return json.dumps(dialect.decide(event, decision, _fit(text)), ensure_ascii=False)
     given = _fit(text) if event in dialect.INJECTING and text.strip() else ""
     return json.dumps(dialect.reply(event, given), ensure_ascii=False)
 

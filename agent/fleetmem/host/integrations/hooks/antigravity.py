@@ -21,6 +21,8 @@ from fleetmem.host.integrations.hooks.common import (
 )
 
 INJECTING = ("SessionStart", "PreInvocation")
+BEFORE_COMMAND = ()  # its `PreToolUse` has no reply that leaves the decision to the user's settings
+CAN_ASK = False
 _MOST_UNREAD = 20
 
 
@@ -43,6 +45,10 @@ def reply(event: str, text: str) -> dict[str, Any]:
         return {"decision": "ask"}  # {} would block the tool, and "allow" would skip the user
     # An ephemeral message is forgotten after the turn, and an item is given only once.
     return {"injectSteps": [{"systemMessage": {"systemMessage": text}}]} if text else {}
+
+
+def decide(event: str, decision: str, reason: str) -> dict[str, Any]:
+    raise NotImplementedError("Antigravity has no hook before a command.")
 
 
 def _before_model_call(call: Call, payload: Payload) -> Call:

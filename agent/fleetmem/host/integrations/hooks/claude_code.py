@@ -7,18 +7,24 @@ import re
 from fleetmem.host.integrations.contract import Call, Failure, Payload
 from fleetmem.host.integrations.hooks.common import (
     lifecycle,
+    nested_decision,
     nested_reply,
     text_at,
+    with_command,
     with_failure,
     with_prompt,
 )
 
 INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
-reply = nested_reply
+BEFORE_COMMAND = ("PreToolUse",)
+CAN_ASK = True
+reply, decide = nested_reply, nested_decision
 
 
 def parse(event: str, payload: Payload) -> Call:
     call = lifecycle(event, payload)
+    if event in BEFORE_COMMAND:
+        return with_command(call, payload, "Bash")
     if event == "UserPromptSubmit":
         return with_prompt(call, text_at(payload, "prompt"))
     if event == "PostToolUseFailure":

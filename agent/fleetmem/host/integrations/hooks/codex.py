@@ -9,15 +9,19 @@ from fleetmem.host.integrations.hooks.common import (
     dig,
     last_records,
     lifecycle,
+    nested_decision,
     nested_reply,
     number_at,
     text_at,
+    with_command,
     with_failure,
     with_prompt,
 )
 
 INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse")
-reply = nested_reply
+BEFORE_COMMAND = ("PreToolUse",)
+CAN_ASK = False  # it takes that for a failed hook, and runs the command
+reply, decide = nested_reply, nested_decision
 
 _ERROR_LINE = (
     r"(?i)^(error( response.*)?|fatal|e|npm err)[:!]|^[\w.]+(error|exception): |^make.*\*\*\*"
@@ -30,6 +34,8 @@ _READERS = ("cat", "dmesg", "grep", "head", "journalctl", "less", "rg", "sed", "
 
 def parse(event: str, payload: Payload) -> Call:
     call = lifecycle(event, payload)
+    if event in BEFORE_COMMAND:
+        return with_command(call, payload, "Bash")
     if event == "UserPromptSubmit":
         return with_prompt(call, text_at(payload, "prompt"))
     if event == "PostToolUse" and payload.get("tool_name") == "Bash":

@@ -45,6 +45,14 @@ def list_at(value: object, *keys: str) -> list[object]:
     return found if isinstance(found, list) else []
 
 
+def decoded(value: object) -> object:
+    """A field that may hold its JSON as text."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return None
+
+
 def session(session_id: str, *folders: object) -> Call:
     roots = [f for f in folders if isinstance(f, str) and f.startswith("/") and "\0" not in f]
     return Call(session_id=session_id, workspaces=tuple(dict.fromkeys(roots)))
@@ -64,6 +72,12 @@ def with_failure(call: Call, failure: Failure | None) -> Call:
     if failure is None or not failure.command:
         return call
     return call._replace(moments=(FAILURE,), failure=failure._replace(error=failure.error.strip()))
+
+
+def with_command(call: Call, payload: Payload, tool: str) -> Call:
+    """Before a call of the shell's tool, under the names that Claude Code set."""
+    is_shell = payload.get("tool_name") == tool
+    return call._replace(command=text_at(payload, "tool_input", "command")) if is_shell else call
 
 
 def lifecycle(event: str, payload: Payload) -> Call:
@@ -122,6 +136,16 @@ def nested_reply(event: str, text: str) -> dict[str, Any]:
 
 def flat_reply(event: str, text: str) -> dict[str, Any]:
     return {"additionalContext": text} if text else {}
+
+
+def nested_decision(event: str, decision: str, reason: str) -> dict[str, Any]:
+    return {
+        "hookSpecificOutput": {"hookEventName": event, **flat_decision(event, decision, reason)}
+    }
+
+
+def flat_decision(event: str, decision: str, reason: str) -> dict[str, Any]:
+    return {"permissionDecision": decision, "permissionDecisionReason": reason}
 
 
 def _without_spans(text: str, opening: str, closing: str) -> str:

@@ -6,6 +6,8 @@ import re
 
 from fleetmem.host.integrations.contract import COMPACTED, START, STOP, Call, Failure, Payload
 from fleetmem.host.integrations.hooks.common import (
+    decoded,
+    flat_decision,
     flat_reply,
     session,
     text_at,
@@ -14,7 +16,9 @@ from fleetmem.host.integrations.hooks.common import (
 )
 
 INJECTING = ("sessionStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure")
-reply = flat_reply
+BEFORE_COMMAND = ("preToolUse",)
+CAN_ASK = True
+reply, decide = flat_reply, flat_decision
 
 _MOMENTS = {
     "sessionStart": (START,),
@@ -26,6 +30,8 @@ _MOMENTS = {
 
 def parse(event: str, payload: Payload) -> Call:
     call = session(text_at(payload, "sessionId"), payload.get("cwd"))
+    if event in BEFORE_COMMAND and payload.get("toolName") == "bash":
+        return call._replace(command=text_at(decoded(payload.get("toolArgs")), "command"))
     if event == "userPromptSubmitted" and not payload.get("parentAgentId"):
         return with_prompt(call, text_at(payload, "prompt"))
     if event in ("postToolUse", "postToolUseFailure") and payload.get("toolName") == "bash":

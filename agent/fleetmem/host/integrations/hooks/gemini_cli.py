@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from fleetmem.host.integrations.contract import COMPACTED, START, STOP, Call, Failure, Payload
 from fleetmem.host.integrations.hooks.common import (
     lifecycle,
     nested_reply,
     shell_report,
     text_at,
+    with_command,
     with_failure,
     with_prompt,
 )
 
 INJECTING = ("SessionStart", "BeforeAgent", "AfterTool")
+BEFORE_COMMAND = ("BeforeTool",)
+CAN_ASK = False  # with `-p` it would wait for an answer for ever, and a hook cannot tell
 reply = nested_reply
 
 
 def parse(event: str, payload: Payload) -> Call:
     call = lifecycle(event, payload)
+    if event in BEFORE_COMMAND:
+        return with_command(call, payload, "run_shell_command")
     if event == "BeforeAgent":
         return with_prompt(call._replace(moments=(START,)), text_at(payload, "prompt"))
     if event == "AfterTool" and payload.get("tool_name") == "run_shell_command":
@@ -28,6 +35,10 @@ def parse(event: str, payload: Payload) -> Call:
     if event == "PreCompress" and payload.get("trigger") == "manual":
         return call._replace(moments=(COMPACTED,))
     return call
+
+
+def decide(event: str, decision: str, reason: str) -> dict[str, Any]:
+    return {"decision": decision, "reason": reason}
 
 
 def _failure(payload: Payload) -> Failure | None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from fleetmem.host.integrations.contract import COMPACTED, START, STOP, Call, Failure, Payload
 from fleetmem.host.integrations.hooks.common import (
     dig,
+    flat_decision,
     flat_reply,
     list_at,
     number_at,
@@ -25,7 +26,9 @@ INJECTING = (
     "session.prompt",
     "execute.after",
 )
-reply = flat_reply
+BEFORE_COMMAND = ("tool.execute.before", "execute.before")
+CAN_ASK = False
+reply, decide = flat_reply, flat_decision
 
 _MOMENTS = {
     "chat.message": (START,),
@@ -48,6 +51,10 @@ def parse(event: str, payload: Payload) -> Call:
         or text_at(payload, "properties", "sessionID")
     )
     call = session(session_id, payload.get("directory"))._replace(moments=_MOMENTS.get(name, ()))
+    if name == "tool.execute.before" and dig(payload, "input", "tool") == "bash":
+        return call._replace(command=text_at(payload, "output", "args", "command"))
+    if name == "execute.before":
+        return call._replace(command=text_at(payload, "input", "command"))
     if name == "chat.message":
         parts = list_at(payload, "output", "parts")
         typed = [p for p in parts if dig(p, "type") == "text" and not dig(p, "synthetic")]

@@ -6,6 +6,7 @@ import re
 
 from fleetmem.host.integrations.contract import COMPACTED, START, STOP, Call, Failure, Payload
 from fleetmem.host.integrations.hooks.common import (
+    flat_decision,
     flat_reply,
     session,
     text_at,
@@ -14,7 +15,9 @@ from fleetmem.host.integrations.hooks.common import (
 )
 
 INJECTING = ("input", "tool_result")
-reply = flat_reply
+BEFORE_COMMAND = ("tool_call",)
+CAN_ASK = True
+reply, decide = flat_reply, flat_decision
 
 _MOMENTS = {
     "input": (START,),
@@ -27,6 +30,8 @@ _MOMENTS = {
 def parse(event: str, payload: Payload) -> Call:
     call = session(text_at(payload, "sessionId"), payload.get("cwd"))
     call = call._replace(moments=_MOMENTS.get(event, ()))
+    if event in BEFORE_COMMAND:
+        return call._replace(command=text_at(payload, "command"))
     if event == "input":
         return with_prompt(call, text_at(payload, "text"))
     if event == "tool_result":

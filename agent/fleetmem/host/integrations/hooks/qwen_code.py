@@ -5,19 +5,25 @@ from __future__ import annotations
 from fleetmem.host.integrations.contract import Call, Failure, Payload
 from fleetmem.host.integrations.hooks.common import (
     lifecycle,
+    nested_decision,
     nested_reply,
     shell_report,
     text_at,
+    with_command,
     with_failure,
     with_prompt,
 )
 
 INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
-reply = nested_reply
+BEFORE_COMMAND = ("PreToolUse",)
+CAN_ASK = True
+reply, decide = nested_reply, nested_decision
 
 
 def parse(event: str, payload: Payload) -> Call:
     call = lifecycle(event, payload)
+    if event in BEFORE_COMMAND:
+        return with_command(call, payload, "run_shell_command")
     if event == "UserPromptSubmit":
         # `prompt` alone may be another tool's stop hook speaking.
         return with_prompt(call, text_at(payload, "submitted_prompt"))

@@ -1,3 +1,9 @@
+// An exception is the only way to stop a command, and a guard is the only cause of one.
+const stopping = (hook) => async (...given) => {
+  const stop = await harmless(hook)(...given)
+  if (stop) throw new Error(stop.reason)
+}
+
 // Version 1.
 async function server(context) {
   const directory = context?.directory
@@ -13,6 +19,9 @@ async function server(context) {
       const { id, sessionID, messageID } = last
       output.parts.push({ id: `${id}f`, sessionID, messageID, type: "text", text, synthetic: true })
     }),
+
+    "tool.execute.before": stopping((input, output) =>
+      input.tool === "bash" && guard("tool.execute.before", { input, output, directory })),
 
     "tool.execute.after": harmless(async (input, output) => {
       if (input.tool !== "bash" || !output.metadata.exit) return
@@ -53,6 +62,9 @@ async function setup(context) {
       if (text) messages[place] = { ...message, content: [...message.content, { type: "text", text }] }
     }
   }))
+
+  await context.tool.hook("execute.before", stopping(({ tool, sessionID, input }) =>
+    tool === "shell" && guard("execute.before", { sessionID, input, directory })))
 
   await context.tool.hook("execute.after", harmless(async (call) => {
     const { tool, sessionID, input, result } = call

@@ -2,7 +2,7 @@ export default function (pi) {
   const on = (name, hook) =>
     pi.on(name, harmless((event, context) => {
       const session = { sessionId: context.sessionManager.getSessionId(), cwd: context.cwd }
-      return hook(event, (fields) => ask(name, { ...session, ...fields }))
+      return hook(event, (fields, how = ask) => how(name, { ...session, ...fields }), context)
     }))
 
   on("input", async ({ source, text, streamingBehavior }, tell) => {
@@ -10,6 +10,13 @@ export default function (pi) {
     // Neither way of delivery starts a turn of its own.
     const delivery = streamingBehavior ? { triggerTurn: false } : { deliverAs: "nextTurn" }
     if (content) pi.sendMessage({ customType: "fleetmem", content, display: false }, delivery)
+  })
+
+  on("tool_call", async ({ toolName, input }, tell, context) => {
+    const stop = toolName === "bash" && (await tell({ command: input.command }, guard))
+    if (!stop) return
+    const confirm = harmless(() => context.hasUI && context.ui.confirm("Run it anyway?", stop.reason))
+    if (!(stop.asks && (await confirm()))) return { block: true, reason: stop.reason }
   })
 
   on("tool_result", async (event, tell) => {

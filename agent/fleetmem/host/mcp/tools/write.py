@@ -38,10 +38,15 @@ def add_lesson(
     topic: str | None = None,
     scope: str = "global",
     cues: Sequence[str] = (),
+    on: str | None = None,
+    guard: str | None = None,
 ) -> str:
     """Store a rule learned from a corrected mistake, so that no agent repeats it."""
     memory = caller.project_memory if scope == "project" else caller.memory
-    return written(memory.add_lesson(text, topic, scope, cues), "Stored")
+    said = written(memory.add_lesson(text, topic, scope, cues, on, guard), "Stored")
+    if guard:
+        said += " A guard given here stops nothing until the user approves it in `fleetmem review`."
+    return said
 
 
 def forget(caller: Caller, id: str) -> str:
@@ -95,6 +100,8 @@ TOOLS = [
             Argument("topic", "The heading to file it under, such as Docker."),
             Argument("scope", "Default: global.", choices=LESSON_SCOPES),
             _CUES,
+            Argument("on", "Its machine."),
+            Argument("guard", "Propose blocking a command: zfs destroy *"),
         ],
     ),
     Tool(forget, ALTERS, [Argument("id", "The item's id, such as m-3a9c1f.", required=True)]),

@@ -1,0 +1,49 @@
+"""The names that this account's `~/.ssh/config` gives to machines."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+
+from fleetmem.core import machines
+
+_MAX_INCLUDES = 4  # within each other
+
+
+def with_aliases(known: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """Each `Host` joins the machine that its `HostName` stands for."""
+    merged = {name: list(others) for name, others in known.items()}
+    owners = {machines.plain(each): name for name in known for each in (name, *known[name])}
+    aliases: list[str] = []
+    for keyword, values in _settings("config", 0):
+        if keyword in ("host", "match"):
+            aliases = [v for v in values if keyword == "host" and set(v).isdisjoint("*?!")]
+        elif keyword == "hostname" and "%" not in values[0] and not machines.is_loopback(values[0]):
+            target = machines.plain(values[0])
+            merged.setdefault(owners.get(target, target), []).extend(aliases)
+    return merged
+
+
+def _settings(name: str, depth: int) -> Iterator[tuple[str, list[str]]]:
+    path = os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(name))
+    if "*" in path or "?" in path:
+        from glob import glob
+
+        paths = sorted(glob(path))
+    else:
+        paths = [path]
+    for line in (line for each in paths for line in _lines(each)):
+        words = line.partition("#")[0].replace("=", " ").replace('"', "").split()
+        if len(words) > 1 and words[0].lower() != "include":
+            yield words[0].lower(), words[1:]
+        elif depth < _MAX_INCLUDES:
+            for included in words[1:]:
+                yield from _settings(included, depth + 1)
+
+
+def _lines(path: str) -> list[str]:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.readlines()
+    except OSError:
+        return []
