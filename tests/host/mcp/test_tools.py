@@ -1,6 +1,7 @@
 """The tools on a host whose aggregator is down."""
 
 import inspect
+import json
 import re
 from pathlib import Path
 
@@ -66,6 +67,12 @@ def test_a_tools_schema_matches_its_function(name):
     needed = [p.name for p in signature.parameters.values() if p.default is p.empty]
     assert set(needed) - {"caller", "filters"} == {a.name for a in tool.arguments if a.required}
     assert tool.run.__doc__
+
+
+def test_the_definitions_cost_a_session_under_ten_kilobytes():
+    reply = Server("codex").answer({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+    assert len(reply["result"]["tools"]) == len(TOOLS)
+    assert len(json.dumps(reply)) < 10_000
 
 
 @pytest.mark.parametrize(

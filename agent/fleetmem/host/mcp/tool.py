@@ -16,7 +16,7 @@ READS, ADDS, ALTERS = "reads", "adds", "alters"
 
 class Argument(NamedTuple):
     name: str
-    description: str
+    description: str = ""  # only where the name leaves a doubt: every session pays for it
     kind: type = str  # str, int (not below zero), bool, or list (of texts)
     required: bool = False
     choices: Sequence[str] = ()
@@ -33,7 +33,7 @@ class Tool(NamedTuple):
         return self.run.__name__
 
 
-_WORKSPACE = Argument("workspace", "Absolute path of the project; default: the current one.")
+_WORKSPACE = Argument("workspace")  # the server's instructions say once what it is
 _TYPES = {str: "string", int: "integer", bool: "boolean", list: "array"}
 _EXPECTED = {str: "text", int: "a whole number", bool: "true or false", list: "a list of texts"}
 
@@ -51,7 +51,7 @@ def describe(tool: Tool) -> dict[str, Any]:
         "inputSchema": schema,
         "annotations": {
             "readOnlyHint": tool.effect == READS,
-            "destructiveHint": tool.effect == ALTERS,
+            **({} if tool.effect == READS else {"destructiveHint": tool.effect == ALTERS}),
             "openWorldHint": False,
         },
     }
@@ -76,7 +76,9 @@ def checked(tool: Tool, sent: object) -> tuple[dict[str, Any], list[str]]:
 
 
 def _schema(argument: Argument) -> dict[str, Any]:
-    schema: dict[str, Any] = {"type": _TYPES[argument.kind], "description": argument.description}
+    schema: dict[str, Any] = {"type": _TYPES[argument.kind]}
+    if argument.description:
+        schema["description"] = argument.description
     if argument.choices:
         schema["enum"] = list(argument.choices)
     if argument.kind is list:

@@ -8,8 +8,7 @@ from fleetmem.host.mcp.tool import READS, Tool
 
 
 def fleet_status(caller: Caller) -> str:
-    """Say which hosts are behind or failing, why, and what would mend it. Use it when the memory
-    seems stale."""
+    """Say which hosts are behind or failing, and why."""
     return describe()
 
 

@@ -19,8 +19,7 @@ PAGE_CHARS = 16_000
 
 
 def read_vault_note(caller: Caller, path: str, offset: int = 0) -> str:
-    """Read a note of the vault, with the version that overwriting it needs. A long one comes in
-    pages."""
+    """Read a note and its version."""
     memory = caller.memory
     note = memory.read_note(_checked(path)) or memory.read_note(_checked(f"{path}.md"))
     if note is None:
@@ -43,7 +42,7 @@ def read_vault_note(caller: Caller, path: str, offset: int = 0) -> str:
 
 
 def list_vault_notes(caller: Caller, folder: str = "", limit: int = 100, offset: int = 0) -> str:
-    """List the paths of the vault's notes, or of those in one folder."""
+    """List the paths of notes."""
     folder = "" if folder in ("", ".", "/") else _checked(folder.rstrip("/"))
     # Thousands of sessions would hide every other note.
     paths = sorted(caller.memory.list_notes(folder), key=lambda path: "/Sessions/" in f"/{path}")
@@ -53,7 +52,7 @@ def list_vault_notes(caller: Caller, folder: str = "", limit: int = 100, offset:
 
 
 def search_vault_notes(caller: Caller, query: str = "", limit: int = 10, **filters: str) -> str:
-    """Search every session and note, best first."""
+    """Search sessions and notes, with filters."""
     if not (query.strip() or filters):
         return "No note matches. Give a query or a filter."
     with local.require_index() as index:
@@ -65,12 +64,12 @@ def search_vault_notes(caller: Caller, query: str = "", limit: int = 10, **filte
 
 
 def write_vault_note(caller: Caller, path: str, content: str, version: str | None = None) -> str:
-    """Create a Markdown note, or overwrite one. Overwriting needs the version that was read."""
+    """Create or overwrite a note."""
     return _written(caller.memory.write_note(_checked(path), content, version), "Written")
 
 
 def append_vault_note(caller: Caller, path: str, content: str) -> str:
-    """Add Markdown to the end of a note, or create it."""
+    """Add Markdown to a note."""
     return _written(caller.memory.append_note(_checked(path), content), "Appended")
 
 
@@ -90,39 +89,39 @@ def _written(receipt: Receipt, what: str) -> str:
     return f"{replies.written(receipt, what)}\nversion: {receipt.version}"
 
 
-_PATH = Argument("path", "Relative to the vault, such as Meta/memory.md.", required=True)
-_CONTENT = Argument("content", "Obsidian Markdown.", required=True)
+_PATH = Argument("path", "E.g. Meta/memory.md", required=True)
+_CONTENT = Argument("content", required=True)
 
 TOOLS = [
-    Tool(read_vault_note, READS, [_PATH, Argument("offset", "The character to start at.", int)]),
+    Tool(read_vault_note, READS, [_PATH, Argument("offset", "In characters.", kind=int)]),
     Tool(
         list_vault_notes,
         READS,
         [
-            Argument("folder", "Such as Meta or Projects/homelab."),
+            Argument("folder"),
             LIMIT,
-            Argument("offset", "How many to skip.", int),
+            Argument("offset", kind=int),
         ],
     ),
     Tool(
         search_vault_notes,
         READS,
         [
-            Argument("query", "Words, or a commit's hash."),
+            Argument("query", "Words, or a commit hash."),
             LIMIT,
-            Argument("host", "Only sessions that ran on this host."),
-            Argument("touched", "Only sessions that worked on this machine over ssh."),
-            Argument("file", "Only sessions that edited this path."),
-            Argument("agent", "Only this agent's sessions, such as codex."),
-            Argument("project", "Only this project, by name."),
-            Argument("since", "A date such as 2026-10-11, or an age such as 7d."),
-            Argument("until", "Likewise."),
+            Argument("host", "Where it ran."),
+            Argument("touched", "Machine reached by ssh."),
+            Argument("file", "Edited path."),
+            Argument("agent"),
+            Argument("project"),
+            Argument("since", "Date, or e.g. 7d."),
+            Argument("until"),
         ],
     ),
     Tool(
         write_vault_note,
         ALTERS,
-        [_PATH, _CONTENT, Argument("version", "From read_vault_note; leave out for a new note.")],
+        [_PATH, _CONTENT, Argument("version", "As read; needed to overwrite.")],
     ),
     Tool(append_vault_note, ADDS, [_PATH, _CONTENT]),
 ]

@@ -16,7 +16,7 @@ _NOBODY = "nobody"
 
 
 def set_objective(caller: Caller, text: str) -> str:
-    """Set this project's current objective. Every agent that starts here is told it."""
+    """Set this project's objective."""
     return replies.written(caller.project_memory.set_objective(text), "Set")
 
 
@@ -27,7 +27,7 @@ def add_task(
     goal: str | None = None,
     assignee: str | None = None,
 ) -> str:
-    """Add an open task to this project. The answer holds its id."""
+    """Add a task to this project."""
     receipt = caller.project_memory.add_task(title, description, goal, assignee)
     return replies.written(receipt, "Added")
 
@@ -40,7 +40,7 @@ def update_task(
     title: str | None = None,
     assignee: str | None = None,
 ) -> str:
-    """Take a task (status doing), close it (done, with a summary of the result), or change it."""
+    """Take, close or change a task."""
     if not (status or summary or title or assignee):
         raise FleetmemError(
             "There is nothing to update.", "Give a status, summary, title or assignee."
@@ -51,7 +51,7 @@ def update_task(
 
 
 def list_tasks(caller: Caller, status: str | None = None) -> str:
-    """Show this project's objective and its open tasks, with their ids and who is on them."""
+    """Show the objective and the open tasks."""
     state = caller.project_memory.project_state()
     entries = [Entry("Objective", state.objective, "asked for")] if state.objective else []
     for task in state.tasks:
@@ -67,43 +67,43 @@ def wrap_up(
     decisions: Sequence[str] = (),
     focus: str | None = None,
 ) -> str:
-    """End a piece of work: leave a summary and next steps for the next agent, on any host."""
+    """End work with a summary for the next agent."""
     receipt = caller.project_memory.wrap_up(summary, next_steps, decisions, focus)
     return replies.written(receipt, "Recorded")
 
 
 TOOLS = [
-    Tool(set_objective, ADDS, [Argument("text", "The objective, in a sentence.", required=True)]),
+    Tool(set_objective, ADDS, [Argument("text", required=True)]),
     Tool(
         add_task,
         ADDS,
         [
-            Argument("title", "What is to be done, in a line.", required=True),
-            Argument("description", "What the next agent needs to know to do it."),
-            Argument("goal", "The goal that it is part of."),
-            Argument("assignee", "Who is on it."),
+            Argument("title", required=True),
+            Argument("description"),
+            Argument("goal"),
+            Argument("assignee"),
         ],
     ),
     Tool(
         update_task,
         ADDS,
         [
-            Argument("id", "The task's id, such as t-3a9c1f.", required=True),
-            Argument("status", "Its new status.", choices=tuple(MARKS)),
-            Argument("summary", "What came of it."),
-            Argument("title", "A new title."),
-            Argument("assignee", f'Who is on it, or "{_NOBODY}".'),
+            Argument("id", required=True),
+            Argument("status", choices=tuple(MARKS)),
+            Argument("summary"),
+            Argument("title"),
+            Argument("assignee", f'Or "{_NOBODY}".'),
         ],
     ),
-    Tool(list_tasks, READS, [Argument("status", "Default: open.", choices=(*MARKS, "all"))]),
+    Tool(list_tasks, READS, [Argument("status", choices=(*MARKS, "all"))]),
     Tool(
         wrap_up,
         ADDS,
         [
-            Argument("summary", "What was done, what was verified, what was not.", required=True),
-            Argument("next_steps", "Each specific enough to start on.", list),
-            Argument("decisions", "Decisions that are not stored yet, with their reasons.", list),
-            Argument("focus", "The new focus of the working state."),
+            Argument("summary", required=True),
+            Argument("next_steps", kind=list),
+            Argument("decisions", kind=list),
+            Argument("focus"),
         ],
     ),
 ]

@@ -14,12 +14,12 @@ from fleetmem.host.recall import decide, habits, local
 from fleetmem.host.recall.packet import Entry, item_entry
 
 MOST_RESULTS = 50
-LIMIT = Argument("limit", "The most results to give.", int)
+LIMIT = Argument("limit", kind=int)
 
 
 def recall(caller: Caller, query: str, limit: int = 5) -> str:
-    """Search the shared memory: facts, lessons, and the sessions and notes of every host. Use it
-    before changing a host, service or project, and when asked about earlier work."""
+    """Search the memory of all hosts. Use before changing a machine or project, and when asked
+    about earlier work."""
     if not query.strip():
         raise FleetmemError("The query is empty.", "Give a question or a few words.")
     limit = min(limit, MOST_RESULTS)
@@ -40,8 +40,7 @@ def recall(caller: Caller, query: str, limit: int = 5) -> str:
 
 
 def build_init_context(caller: Caller) -> str:
-    """Load where this project stands: objective, open tasks, decisions, the last wrap-up, who else
-    is active, the working state and the user's profile. Call it when starting work."""
+    """Load where this project stands."""
     background.start_sync()  # an agent without hooks has no other start
     with local.require_index() as index:
         packet = local.context(index, local.reader(index), caller.asker, caller.settings)
@@ -55,7 +54,7 @@ def query_facts(
     scope: str | None = None,
     limit: int = 20,
 ) -> str:
-    """List stored facts and lessons with their ids, newest first."""
+    """List facts and lessons, newest first."""
     with local.require_index() as index:
         found = _visible(index, caller, keyword, category, scope)
     entries = [_entry("Facts and lessons, newest first", item) for item in found[:limit]]
@@ -106,16 +105,16 @@ TOOLS = [
     Tool(
         recall,
         READS,
-        [Argument("query", "A question, or a few words.", required=True), LIMIT],
+        [Argument("query", required=True), LIMIT],
     ),
     Tool(build_init_context, READS),
     Tool(
         query_facts,
         READS,
         [
-            Argument("keyword", "Words that a fact must hold."),
-            Argument("category", "Only this category.", choices=tuple(categories.HEADINGS)),
-            Argument("scope", "Only this scope.", choices=SCOPES),
+            Argument("keyword"),
+            Argument("category", choices=tuple(categories.HEADINGS)),
+            Argument("scope", choices=SCOPES),
             LIMIT,
         ],
     ),

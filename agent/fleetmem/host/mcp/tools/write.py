@@ -20,8 +20,7 @@ def append_fact(
     role: str | None = None,
     cues: Sequence[str] = (),
 ) -> str:
-    """Store a lasting fact, decision or preference for every agent on every host. Use it when told
-    to remember something."""
+    """Remember a lasting fact, decision or preference."""
     if scope == "session" and not caller.session:
         raise FleetmemError(
             "It is not clear which session this is: that takes fleetmem's hooks, and only one "
@@ -41,7 +40,7 @@ def add_lesson(
     on: str | None = None,
     guard: str | None = None,
 ) -> str:
-    """Store a rule learned from a corrected mistake, so that no agent repeats it."""
+    """Store a rule learned from a mistake."""
     memory = caller.project_memory if scope == "project" else caller.memory
     said = written(memory.add_lesson(text, topic, scope, cues, on, guard), "Stored")
     if guard:
@@ -50,12 +49,12 @@ def add_lesson(
 
 
 def forget(caller: Caller, id: str) -> str:
-    """Erase a fact or lesson that is wrong or out of date, on every host."""
+    """Erase a wrong fact or lesson everywhere."""
     return written(caller.memory.forget(id), "Forgotten")
 
 
 def log_action(caller: Caller, text: str) -> str:
-    """Add a line to the audit trail after changing a machine or a service."""
+    """Log a change to a machine or service."""
     return written(caller.memory.log(text), "Logged")
 
 
@@ -66,7 +65,7 @@ def update_state(
     reminders: Sequence[str] = (),
     done: Sequence[str] = (),
 ) -> str:
-    """Update this agent's working state on this host, which later sessions start with."""
+    """Update this agent's working state."""
     if not (focus or milestones or reminders or done):
         raise FleetmemError(
             "There is nothing to update.", "Give a focus, milestones, reminders or done."
@@ -74,21 +73,18 @@ def update_state(
     return written(caller.memory.update_state(focus, milestones, reminders, done), "Updated")
 
 
-_CUES = Argument("cues", "Three things a user might type when it matters, in other words.", list)
+_CUES = Argument("cues", "3 things a user might type when it matters.", kind=list)
 TOOLS = [
     Tool(
         append_fact,
         ADDS,
         [
-            Argument("text", "One sentence that makes sense on another machine.", required=True),
+            Argument("text", "One sentence.", required=True),
             Argument(
-                "scope",
-                "global (the default): the whole lab. project: recalled only in this project. "
-                "user: how the person works.",
-                choices=SCOPES,
+                "scope", "Default: global. project: only here. user: how they work.", choices=SCOPES
             ),
-            Argument("category", "Guessed if left out.", choices=tuple(categories.HEADINGS)),
-            Argument("role", "Whose memory it is, such as reviewer; for scope project or agent."),
+            Argument("category", choices=tuple(categories.HEADINGS)),
+            Argument("role", "Whose memory, e.g. reviewer."),
             _CUES,
         ],
     ),
@@ -97,23 +93,23 @@ TOOLS = [
         ADDS,
         [
             Argument("text", "One imperative sentence with its reason.", required=True),
-            Argument("topic", "The heading to file it under, such as Docker."),
-            Argument("scope", "Default: global.", choices=LESSON_SCOPES),
+            Argument("topic"),
+            Argument("scope", choices=LESSON_SCOPES),
             _CUES,
             Argument("on", "Its machine."),
-            Argument("guard", "Propose blocking a command: zfs destroy *"),
+            Argument("guard", "Propose a block, e.g. zfs destroy *"),
         ],
     ),
-    Tool(forget, ALTERS, [Argument("id", "The item's id, such as m-3a9c1f.", required=True)]),
-    Tool(log_action, ADDS, [Argument("text", "What, where and why, in a line.", required=True)]),
+    Tool(forget, ALTERS, [Argument("id", required=True)]),
+    Tool(log_action, ADDS, [Argument("text", required=True)]),
     Tool(
         update_state,
         ADDS,
         [
-            Argument("focus", "What is being worked on; replaces the last."),
-            Argument("milestones", "Milestones reached, to add.", list),
-            Argument("reminders", "Reminders to add.", list),
-            Argument("done", "Reminders to remove, by their words.", list),
+            Argument("focus"),
+            Argument("milestones", kind=list),
+            Argument("reminders", kind=list),
+            Argument("done", "Reminders to remove.", kind=list),
         ],
     ),
 ]
