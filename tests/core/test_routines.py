@@ -25,6 +25,14 @@ from fleetmem.core import routines
         ("./gradlew check", {"./gradlew check": "Lint"}),
         ("rtk test npm test", {"npm test": "Test"}),
         ("docker compose build web", {"docker compose build": "Build"}),
+        ("docker compose exec -T web pytest -x", {"docker compose exec -T web pytest": "Test"}),
+        (
+            "make -j 4 test; mvn -P ci verify",
+            {"make -j 4 test": "Test", "mvn -P ci verify": "Lint"},
+        ),
+        ("./gradlew testDebugUnitTest", {"./gradlew testDebugUnitTest": "Test"}),
+        ("./gradlew spotlessApply && npm ci", {"./gradlew spotlessApply": "Format"}),
+        ("ansible-playbook a.yml --syntax-check", {"ansible-playbook --syntax-check": "Lint"}),
         ("mkdir build && cd test && grep -r lint . && test -f x", {}),
         ("git commit -m 'make test pass' && gh pr checks", {}),
         ("npm install test && node build.js && pytest --version", {}),
@@ -33,3 +41,15 @@ from fleetmem.core import routines
 )
 def test_a_routine_is_named_without_its_arguments(command, expected):
     assert {found.name: found.purpose for found in routines.in_command(command)} == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("molecule test -s default", "molecule test -s default"),
+        ("cd backend && go test ./...", "cd backend && go test ./..."),
+        ("cd /home/dev/lab && go test ./...", "go test ./..."),
+    ],
+)
+def test_its_line_keeps_what_it_needs_to_run_in_any_checkout(command, line):
+    assert [found.line for found in routines.in_command(command)] == [line]

@@ -20,13 +20,13 @@ _PURPOSES = {
         "pytest unittest tox nox jest vitest mocha ava rspec phpunit pest ctest bats gotestsum",
     ),
     "Lint": (
-        "lint vet clippy check typecheck validate verify analyze",
+        "lint vet clippy check typecheck validate verify analyze detekt",
         "ruff mypy pyright flake8 pylint eslint oxlint stylelint tsc vue-tsc golangci-lint"
         " staticcheck shellcheck yamllint ansible-lint hadolint actionlint markdownlint tflint"
         " rubocop phpstan swiftlint ktlint clang-tidy pre-commit",
     ),
     "Format": (
-        "fmt format prettier",
+        "fmt format prettier spotless",
         "black isort prettier gofmt gofumpt goimports rustfmt shfmt clang-format stylua dprint",
     ),
 }
@@ -43,11 +43,16 @@ _RUNNERS = frozenset(
 )
 _LINKS = frozenset({"run", "run-script", "exec", "x", "dlx", "tool", "compose", "flake", "-m"})
 _CHOOSES_PART = frozenset({"--filter", "-F", "--workspace", "--prefix", "--cwd", "--dir", "-C"})
-_QUIET = frozenset({"-s", "--silent", "-q", "--quiet", "-y", "--yes"})
+_TAKES_A_VALUE = _CHOOSES_PART | {"-j", "-P", "-pl", "-f", "--file", "--profile", "--with"}
+_SILENCED_BY_S = ("npm", "pnpm", "yarn", "make")
+_QUIET = frozenset({"--silent", "-q", "--quiet", "-y", "--yes"})
 _ASKS = frozenset({"--help", "-h", "--version", "--dry-run", "--list"})
 _NEEDS_NO_RUN = (["pnpm"], ["yarn"])  # `pnpm run lint` is `pnpm lint`
 _SCRIPT = re.compile(r"(?:\./|scripts?/|bin/|tools/)[\w./-]+|[\w-]+\.sh")
-_MAY_HAVE_ONE = re.compile("|".join(map(re.escape, [*_OF_WORD, *_OF_PROGRAM, "make"])))
+_SUBFOLDER = re.compile(r"(?:\./)?\w[\w./-]*")
+_MAY_HAVE_ONE = re.compile(
+    "|".join(map(re.escape, [*_OF_WORD, *_OF_PROGRAM, "make", "Test", "Check", "just ci"]))
+)
 _MOST_CHARS = 4000
 _MOST_WORDS = 7  # before the one that names the purpose
 
@@ -61,27 +66,24 @@ class Routine(NamedTuple):
 def in_command(command: str) -> Iterator[Routine]:
     if not _MAY_HAVE_ONE.search(command, 0, _MOST_CHARS):
         return
+    folder = ""
     for words in shell.simple_commands(command[:_MOST_CHARS], with_substitutions=False):
-        words = _without_proxy(programs.unwrap(words))
-        if words and _ASKS.isdisjoint(words):
-            yield from _of_words(_in_one_spelling(words))
-
-
-def _without_proxy(words: list[str]) -> list[str]:
-    """rtk shortens the output of the command that follows it, perhaps after a mode of its own."""
-    if words[:1] != ["rtk"]:
-        return words
-    has_mode = words[1:2] in (["proxy"], ["err"], ["test"], ["lint"], ["summary"])
-    return words[2:] if has_mode else words[1:]
+        words = programs.unwrap(words)
+        if words[:1] == ["cd"]:
+            folder = f"cd {words[1]} && " if _SUBFOLDER.fullmatch(" ".join(words[1:])) else ""
+        elif words and _ASKS.isdisjoint(words):
+            for found in _of_words(_in_one_spelling(words)):
+                yield found._replace(line=folder + found.line)
 
 
 def _in_one_spelling(words: list[str]) -> list[str]:
     spelled = []
+    quiet = _QUIET | {"-s"} if words[0] in _SILENCED_BY_S else _QUIET
     for word in words:
         option, _, value = word.partition("=")
         if value and option in _CHOOSES_PART:
             spelled += [option, value]
-        elif word not in _QUIET and not (word == "run" and spelled in _NEEDS_NO_RUN):
+        elif word not in quiet and not (word == "run" and spelled in _NEEDS_NO_RUN):
             spelled.append(word)
     return spelled
 
@@ -89,10 +91,15 @@ def _in_one_spelling(words: list[str]) -> list[str]:
 def _of_words(words: list[str]) -> Iterator[Routine]:
     if words == ["make"]:
         yield Routine("make", "Build", "make")
+    if words in (["just", "ci"], ["make", "ci"]):  # `npm ci` only installs
+        yield Routine(" ".join(words), "Test", " ".join(words))
+    if words[0] == "ansible-playbook" and "--syntax-check" in words:
+        yield Routine("ansible-playbook --syntax-check", "Lint", shlex.join(words))
     for at, word in enumerate(words[:_MOST_WORDS]):
         program = word.rpartition("/")[2]
         is_option = word in _LINKS or word.startswith(("-", "+"))
-        if at and (words[at - 1] in _CHOOSES_PART or (is_option and word != "--build")):
+        is_value = words[at - 1] in _TAKES_A_VALUE or at == _service_at(words)
+        if at and (is_value or (is_option and word != "--build")):
             continue
         if program in _OF_PROGRAM:
             named = _OF_WORD.get(words[at + 1]) if words[at + 1 :] else None  # as in `ruff format`
@@ -107,11 +114,20 @@ def _of_words(words: list[str]) -> Iterator[Routine]:
         return
 
 
+def _service_at(words: list[str]) -> int | None:
+    """Where the container is named in `docker compose exec -T web pytest`."""
+    if not words[0].startswith(("docker", "podman")):
+        return None
+    verb = next((at for at, word in enumerate(words) if word in ("exec", "run")), len(words))
+    return next((at for at in range(verb + 1, len(words)) if words[at][:1] != "-"), None)
+
+
 def _is_task(word: str, at: int) -> bool:
     """A script, or a runner's word. A source file that is named for a purpose is neither."""
     return bool(_SCRIPT.fullmatch(word) or (at and re.fullmatch(r"[\w:-]+", word)))
 
 
 def _of_task(name: str) -> str:
-    """`test:ci`, `check-types` and `run_tests.sh` each name one. `fmt:check` is for its first."""
-    return next((_OF_WORD[part] for part in re.split(r"[\W_]+", name) if part in _OF_WORD), "")
+    """`test:ci`, `ktlintCheck` and `run_tests.sh` each name one. `fmt:check` is for its first."""
+    parts = map(str.lower, re.findall(r"[A-Z]?[a-z\d]+", name))
+    return next((_OF_WORD[part] for part in parts if part in _OF_WORD), "")

@@ -3,7 +3,7 @@
 import pytest
 
 from fleetmem.aggregator.dream import review
-from tests.support.dreaming import FIXED, answer, failed, worked
+from tests.support.dreaming import FIXED, answer, failed, reply, worked
 
 RULE = "From now on, use nftables for firewall rules."
 
@@ -84,3 +84,55 @@ def test_a_doubtful_rule_waits_in_review(nights):
     nights.run(engine="heuristic")
     assert nights.texts == []
     assert "always pin image tags" in nights.note(review.PATH)
+
+
+NOT_FOUND = "sh: {}: command not found"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "error", "right", "is_learned"),
+    [
+        ("pytest -x", NOT_FOUND.format("pytest"), "uv run pytest -x", True),
+        ("docker compose up", NOT_FOUND.format("docker"), "podman compose up", True),
+        ("yamllint site.yml", NOT_FOUND.format("yamllint"), "ansible-playbook site.yml", False),
+        ("make lint", "make: *** No rule to make target 'lint'.", "make build", False),
+        ("rm -rf cache", "rm: cache: Permission denied", "sudo rm -rf cache", False),
+    ],
+)
+def test_the_next_thing_that_was_tried_is_no_fix(nights, wrong, error, right, is_learned):
+    nights.add("Go on.", failed(wrong, error), worked(right))
+    nights.run(engine="heuristic")
+    assert [text.partition(", which")[0] for text in nights.texts] == [
+        f"Use `{right}` instead of `{wrong}`"
+    ] * is_learned
+
+
+def test_a_rule_that_the_next_message_takes_back_is_not_learned(nights):
+    nights.add(RULE, reply("I will."), "Hm, scratch that.")
+    nights.run(engine="heuristic")
+    assert nights.texts == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Always squash feature branches.", "Never squash feature branches."),
+        ("Use podman, not docker.", "No, use docker instead of podman."),
+    ],
+)
+@pytest.mark.parametrize("is_one_night", [True, False])
+def test_a_rule_gives_way_to_its_newer_opposite(nights, old, new, is_one_night):
+    nights.add("Go on.", reply("Done."), old)
+    if not is_one_night:
+        nights.run(engine="heuristic")
+    nights.add("Go on.", reply("Done."), new)
+    nights.run(engine="heuristic")
+    (kept,) = nights.texts
+    assert new[-20:-1] in kept
+
+
+def test_a_rule_that_the_model_passes_over_waits_in_review(nights):
+    nights.add(RULE)
+    nights.run(lambda request: answer())
+    assert nights.texts == []
+    assert "nftables" in nights.note(review.PATH)

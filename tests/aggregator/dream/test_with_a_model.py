@@ -111,7 +111,7 @@ def test_a_recap_names_the_session_until_it_is_undone(nights, aggregator):
     said = json.loads(answer()) | {"title": "Media stack", "outcome": "The media stack is up."}
     number = nights.run(json.dumps(said))["number"]
     found = properties.read(note_of(aggregator, header).read_text())
-    assert (found["title"], found["outcome"]) == ("Media stack", "The media stack is up.")
+    assert (found["title"], found["session_outcome"]) == ("Media stack", "The media stack is up.")
     assert "|Media stack]] | The media stack is up. |" in nights.note("Meta/session-history.md")
     undo.undo(aggregator, number)
     assert properties.read(note_of(aggregator, header).read_text())["title"] == FIXED[0]

@@ -1,5 +1,7 @@
 """What a session's note and a project's page say of the work, with no model."""
 
+import re
+
 import pytest
 
 from fleetmem.aggregator.api import operations
@@ -44,6 +46,7 @@ ASKED, COMMITTED = "Why does the backup stall at night? Look.", commit("1a2b3c4"
 TITLES = {
     "Stop the leak": ([ASKED, plan("Plan: Stop the leak", approved=True), COMMITTED], "Named"),
     "Move the pool": (["Implement the following plan:\n\n# Move the pool\n\nSteps."], None),
+    "Split the pool": ([ASKED, {"type": "plan", "text": "# Plan\n\n## Split the pool\n"}], None),
     "Named": ([plan("Refused idea", approved=False), plan("Context"), COMMITTED], "Named"),
     "Retry uploads": ([ASKED, COMMITTED], "Why does the backup stall"),
     "Why does the backup stall at night?": (["ok, go ahead", "switch to main", ASKED], None),
@@ -62,7 +65,11 @@ def test_the_title_is_the_best_that_the_session_has(aggregator, title):
 PULL = "gh pr create --title 'Harden the backup' --body x"
 OUTCOMES = [
     ([edit("a"), COMMITTED, edit("a"), edit("b"), commit("5d6e7f8", "Big")], "Commit 5d6e7f8: Big"),
-    ([worked("git add . && git commit -qm 'Quiet one' && git push")], "Commit: Quiet one"),
+    ([worked("git add . && git commit -qm 'Quiet one' && git push")], "Committed: Quiet one"),
+    ([COMMITTED, worked("git commit --amend -m 'Better'")], "Committed: Better"),
+    ([COMMITTED, worked("git commit --amend --no-edit")], "Commit 1a2b3c4: Retry uploads"),
+    ([COMMITTED, worked("git reset --hard HEAD~1")], None),
+    ([worked(PULL), reply("Opened PR #7.")], "Pull request #7: Harden the backup"),
     ([worked("git commit -m 'Perhaps' || true"), failed("git commit -m 'No'", "hook")], None),
     ([worked("git commit -m 'Perhaps' 2>&1 | tail -1")], None),
     ([worked("cd /tmp/x && git commit -m 'Trial'"), {**COMMITTED, "key": "k1:1a2b3c4"}], None),
@@ -76,7 +83,7 @@ OUTCOMES = [
 
 @pytest.mark.parametrize(("specs", "outcome"), OUTCOMES)
 def test_the_outcome_is_a_pull_request_or_commit_or_nothing(aggregator, specs, outcome):
-    assert properties.read(note(aggregator, ASKED, *specs)).get("outcome") == outcome
+    assert properties.read(note(aggregator, ASKED, *specs)).get("session_outcome") == outcome
 
 
 def test_a_note_opens_with_what_was_achieved_and_keeps_its_name(aggregator):
@@ -98,13 +105,28 @@ def test_a_note_opens_with_what_was_achieved_and_keeps_its_name(aggregator):
         f"> - Resume on desk: `cd '/home/dev/my lab' && claude --resume {header['id']}`\n",
     ):
         assert line in head
-    assert "resume" not in properties.read(note_of(aggregator, child).read_text())
+    assert "session_resume" not in properties.read(note_of(aggregator, child).read_text())
     table = aggregator.vault.read("Sessions/2026-10/2026-10.md")
     assert "|Retry uploads]] | Commit 1a2b3c4 |" in table
     assert "|Read the restic manual]] |  |" in table
 
     operations.forget_by_id(aggregator, child["id"])
     assert "restic" not in path.read_text()
+
+
+@pytest.mark.parametrize(("places", "title"), [(0, "Retry uploads"), (1, "Mine"), (2, "Mine")])
+def test_a_title_and_properties_that_the_user_typed_stay(aggregator, places, title):
+    header = session(preview="Fix <b>_it_ #now")
+    push(aggregator, header, events("Fix <b>_it_ #now"))
+    path = note_of(aggregator, header)
+    text = properties.update(path.read_text(), {"outcome": "Good", "resume": "Tuesday"})
+    if places:
+        text = properties.update(text, {"title": "Mine"})
+    path.write_text(re.sub(r"(?m)^# .*", "# Mine", text) if places == 2 else text)
+    push(aggregator, header, events(COMMITTED, first=1))
+    push(aggregator, header, events(reply("Done."), first=2))
+    found = properties.read(path.read_text())
+    assert (found["title"], found["outcome"], found["resume"]) == (title, "Good", "Tuesday")
 
 
 def test_the_page_and_the_packet_say_how_a_project_is_worked_on(aggregator, tmp_path):

@@ -48,6 +48,13 @@ def test_a_later_turn_that_takes_a_conclusion_back_comes_first(index):
     assert [text for _, text in quotes(index, "restic backup failure")][:2] == [right, wrong]
 
 
+def test_a_correction_is_given_though_it_does_not_name_the_subject(index):
+    wrong, right = "The export times out for want of an index.", "I was wrong: it is nginx."
+    turns = ("Why does the export time out?", wrong, "No change.", right, "Commit.", "Committed.")
+    add_session(index, "a", said(*turns))
+    assert [text for _, text in quotes(index, "why does the export time out")][:2] == [right, wrong]
+
+
 def test_of_two_sessions_that_match_alike_the_newer_comes_first(index):
     new, old = "Jellyfin has moved, and listens on port 8920 now.", "Jellyfin is on port 8096."
     add_session(index, "new", said("Move it.", new), started_at="2026-10-02T00:00:00")
@@ -98,7 +105,9 @@ def test_a_file_finds_the_sessions_that_edited_it(index, file, names):
 def test_a_later_part_gives_why_a_file_changed_and_the_first_parts_properties(index):
     events = [*said("word " * 23_000, "word " * 2000), edited("a.py"), reply("It leaked.")]
     resume = "cd '/a  b' && codex resume 1"
-    (first, head), (second, rest) = session_notes("long", events, outcome="Fix it", resume=resume)
+    (first, head), (second, rest) = session_notes(
+        "long", events, session_outcome="Fix it", session_resume=resume
+    )
     index.update_all({first: head, second: rest.replace("outcome:", "x:").replace("resume:", "y:")})
     (hit,) = index.search("", file="a.py")
     assert (hit.path, hit.snippet, hit.outcome, hit.resume) == (

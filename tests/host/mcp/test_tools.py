@@ -121,7 +121,7 @@ def test_a_result_has_the_conclusion_and_an_offset_that_opens_it(name, arguments
     edit = {"type": "edit", "path": "/srv/backup.sh"}
     guess, cause = ({"type": "reply", "text": text} for text in ("A full disk?", "A stale lock."))
     events = [{"type": "prompt", "text": "The backup fails."}, guess, edit, cause]
-    ((path, text),) = session_notes("a", events, outcome="Unlock first")
+    ((path, text),) = session_notes("a", events, session_outcome="Unlock first")
     put(path, text)
     reply = call(name, **arguments)
     assert "A stale lock." in reply and "[Outcome] Unlock first" in reply

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from fleetmem.aggregator.archive.titles import MARKDOWN_LINK
 from fleetmem.core.session import Header
 
 UNDATED = "Undated"
@@ -59,6 +60,7 @@ class Session(NamedTuple):
         return "" if self._is_topic(self.preview or "") else self.preview or ""
 
     def _is_topic(self, text: str) -> bool:
+        text = MARKDOWN_LINK.sub(r"\1", text)
         ours, theirs = (" ".join(re.findall(r"\w+", each.lower())) for each in (self.topic, text))
         return ours[:_SAME_CHARS] in theirs or theirs[:_SAME_CHARS] in ours
 

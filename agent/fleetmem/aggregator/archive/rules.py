@@ -1,11 +1,11 @@
 """Finds the standing rules among a person's sentences. Most orders hold only for the moment."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from fleetmem.aggregator.archive import own_words
-from fleetmem.core.index import terms
+from fleetmem.core.index import terms, word_weights
+from fleetmem.core.index.vocabulary import STOP_WORDS
 
 _MOST_PROMPT_CHARS = 1500  # a longer one is a specification, or another agent's brief
 _MOST_SURE_WORDS, _MOST_WORDS = 25, 40
@@ -21,45 +21,79 @@ _FILLER = _pattern(
     r"|thanks|no|nope|wrong|stop)\b(?! (?:need|more|longer|one|\w+ing)\b))[\s,.!:;—–-]*)+"
 )
 _OBJECTION = _pattern(r"(?:no|nope|wrong|stop)\b *[,.!:;—–-]")
+_BRIEF = _pattern(r"you are (?:an?|the) ")  # a role for one session
+_TAKES_BACK = _pattern(
+    r"\b(?:scratch|forget|ignore|disregard|undo) (?:that|what i (?:just )?said)\b(?! \w)"
+    r"|\bi take (?:that|it) back\b|\bon second thoughts?\b"
+)
 _TO_REMEMBER = _pattern(r"(?:remember|keep in mind|for the record|reminder)(?: that|[:,]) (.+)")
-_FROM_NOW_ON = _pattern(r"(?:from now on|going forward|in (?:the )?future|as a rule),? (.+)")
+_FOR_GOOD = (
+    r"from (?:now|here) on(?: out)?|going forwards?|(?:in|for) (?:the )?future(?: reference)?"
+    r"|as a (?:general )?rule"
+)
+_INTRODUCED = _pattern(
+    rf"(?:(?:{_FOR_GOOD})[,:]?|(?:(?:new|general|house|standing|project) )?rule(?: of thumb)?:"
+    r"|(?:(?:as |like )?i(?:'ve)? (?:already )?(?:said|told you)(?: before| already)"
+    r"|for the \w+ time)[,:]) (.+)"
+)
+_POLITE = _pattern(r"(?:can|could|would|will) you (?:please )?((?:always|never) .+?)\??")
+_PROJECT = r"(?:repo\w*|project|codebase|lab|homelab)"
+# After these, "always" and "never" tell what happened.
+_NO_ORDER = r"(?:mind|seen|heard|been|had|got|saw|did|was|said|the|an?|in|on|\w+(?:ed|[^su]s))\b"
 # It holds for good, wherever in a session it is said.
 _UNIVERSAL = _pattern(
-    r"(?:^|[,;:–—-] )(?:always|never) (?!mind|seen|heard|been|had|\w+(?:ed|[^su]s)\b)"
-    r"|\b(?:should|must|we|let's|(?:need|have|want|you) to|sure (?:to|you)) (?:always|never)\b"
-    r"|^(?:when ?ever|(?:every|any|each|next) time) (?:you|we)\b|^in general\b|\bnever ever\b"
-    r"|\b(?:should|must|do) ?(?:not|n't) (?:\S+ ){0,3}ever\b|\b(?:from now on|going forward)\b"
+    rf"(?:^|[,;–—-] |\b(?:should|must|we|let's|(?:need|have|want|you) to|sure (?:to|you)) )"
+    rf"(?:always|never) (?!{_NO_ORDER})|^(?:before|after|when) \w+ing\b.*\b(?:always|never) "
+    r"|^(?:when ?ever|(?:every|any|each|next) time) (?:you|we)\b|^next time,? (?!it|i|the)\w+ "
+    r"|^in general\b|\bnever ever\b|, (?:always|ever)$"
+    rf"|\b(?:should|must|do) ?(?:not|n't) (?:\S+ ){{0,3}}ever\b|\bfrom (?:now|here) on\b"
     r"|\bdon't forget (?:to|that)\b|^(?:remember|do not forget) (?:to|we|you)\b"
-    r"|^(?:use|run|prefer|keep|we (?:don't )?use)\b.*\b(?:in this (?:repo\w*|project|codebase)"
-    r"|everywhere|by default|every time|whenever)\b"
-    r"|^(?:make sure|be sure|run)\b.*\bbefore (?:you )?(?:commit|push|merg|open)"
+    rf"|^in this {_PROJECT},? (?!(?:i|there|the|it)\b)|\b(?:only|don't .*) in this {_PROJECT}"
+    r"|\b(?:no exceptions|not ever|off limits|(?:is|are) (?:banned|forbidden)|going forward$)\b"
+    r"|\bthat's (?:an?|the|our) (?:hard )?(?:rule|convention|policy)\b|^no .* without \w+ing\b"
+    rf"|^(?:only )?(?:use|run|prefer|keep|no|we (?:don't |only )?use)\b.*\b(?:in this {_PROJECT}"
+    r"|everywhere|anywhere|by default|every time|whenever)\b"
+    r"|^(?:make sure|be sure|run)\b.*\bbefore (?:you |every |each )?(?:commit|push|merg|open)"
     r"|^(?:we )?use \S+(?: \S+){0,3}?,? (?:not|instead of|rather than|never)(?: \S+){1,6}$"
-    r"|^(?:i|we) (?:generally |usually )?prefer (?!to have\b|if\b)"
+    r"|^(?:i|we) (?:generally |usually )?prefer (?!to have\b|if\b|the\b)"
+    r"|^(?:every|all|any) new (?:\S+ ){1,3}(?:needs?|must|should|gets?|goes|go)\b"
+    r"|^(?:every|all) (?:\S+ ){1,3}(?:must|ha(?:s|ve) to) (?!pass)"
+    r"|^(?:our|the) (?:convention|rule|policy)(?: here)? is\b"
 )
 # It holds for good as a correction. In a first prompt it may only bound the task.
 _GUIDANCE = _pattern(
-    r"^(?:use|avoid|prefer|stop using|(?:we )?(?:do not|don't)(?! (?:have|know|see|think)))\b"
+    r"^(?:use|avoid|prefer|(?:stop|quit) \w+ing|no more"
+    r"|(?:we )?(?:do not|don't)(?! (?:have|know|see|think)))\b"
 )
 _MAYBE_HABIT = _pattern(
     r"^(?:we|you) (?:(?:only|also) )?use\b|\b(?:our|the) (?:convention|rule|policy) is\b"
     r"|\b(?:as i|i already) (?:said|told)\b|\b(?:go(?:ne)? through|told you) this before\b"
 )
 _NOT_MEANT = _pattern(
-    r"\?|\b(?:for now|right now|today|tonight|this time|yet|at the moment|anymore|attached|above)\b"
+    r"\?|\b(?:for now|right now|today|tonight|yesterday|this (?:time|one|once|pr|session|run)|yet"
+    r"|at the moment|attached|above|until|saying|that says|option \w)\b"
     r"|^(?:can|could|should|would|will|shall|why|what|how|is|are|does|do (?:we|you|i))\b"
     r"|^(?:don't|do not) (?:worry|bother|care|mind|stop|understand|want|need|like|get)\b"
 )
 _HEDGE = _pattern(r"\b(?:maybe|perhaps|probably|might|i (?:think|guess|feel))\b")
-_DEMONSTRATIVE = _pattern(r"\b(?:this(?! (?:repo|project|codebase))|these|those|now)\b")
-_PRONOUN = _pattern(r"\b(?:it|that|them|they|here|there|anything|again|our own)\b")
-# One thing in the work at hand: a label, a source file, or the object of an edit.
+_DEMONSTRATIVE = _pattern(rf"\b(?:this(?! {_PROJECT})|these|those|now(?! on))\b")
+_PRONOUN = _pattern(r"\b(?:it|that|them|they|there|again|our own)\b|\banything$|\bhere\b(?!, not)")
+# One thing in the work at hand: a label, a source file, a number, a plan of the speaker's.
 _PARTICULAR = _pattern(
-    r'"|\w/[\w/-]+\.\w|\bas well\b|^use (?:\S+ ){8,}the\b'
+    r'"|\w/[\w/-]+\.\w|\b(?:as well|instead$|just|anymore|my|\d+)\b|^use (?:\S+ ){8,}the\b'
+    r"|[,;] i(?:'ll|'m| am| will| want| need)\b"
     r"|\b(?:add|remove|delete|change|touch|show|display|render|include|update|modify) the\b"
     r"|^(?:don't|do not) (?:change|fix|implement|do|make|edit)\b(?: \S+){0,3}$"
 )
 # "The panel should always be hidden" may only say what is to be built now.
-_OF_ONE_PART = _pattern(r"\bthe (?:\S+ ){1,4}(?:should|must) (?:always|never)\b")
+_OF_ONE_PART = _pattern(
+    r"\bthe (?:\S+ ){1,4}(?:should|must) (?:always|never)\b|^the (?!convention|rule|policy)"
+    r"|\b(?:always|never) (?:show|display|render|hide|return) (?!me\b)"
+)
+_MISTYPED = {
+    "always": re.compile(r"\b(?:alwyas|alway|allways|alwasy|alwys|aways)\b", re.I),
+    "never": re.compile(r"\b(?:nevr|nver|nerver|neevr|nevre)\b", re.I),
+}
 
 
 class Rule(NamedTuple):
@@ -70,36 +104,56 @@ class Rule(NamedTuple):
     is_objection: bool = False
 
 
-def in_prompt(prompt: str, is_first: bool) -> Iterator[Rule]:
+def in_prompt(prompt: str, is_first: bool) -> list[Rule]:
     """`is_first` says that the agent has not yet done anything that it could be correcting."""
-    if len(prompt) > _MOST_PROMPT_CHARS:
-        return
+    if len(prompt) > _MOST_PROMPT_CHARS or _BRIEF.match(prompt):
+        return []
     own = own_words.surely_typed(prompt)
     is_objection = not is_first and bool(_OBJECTION.match(own))
+    found: list[Rule] = []
     for sentence in (" ".join(each.split()) for each in _SENTENCE.findall(own)):
         filler = _FILLER.match(sentence)
-        if rule := _of_sentence(sentence[filler.end() if filler else 0 :], is_first):
-            yield rule._replace(is_objection=is_objection and not rule.is_fact)
+        if _TAKES_BACK.search(sentence):
+            found.clear()
+        elif rule := _of_sentence(sentence[filler.end() if filler else 0 :], is_first):
+            found.append(rule._replace(is_objection=is_objection and not rule.is_fact))
+    return found
+
+
+def takes_back(prompt: str) -> bool:
+    """Whether it withdraws what the person said before."""
+    return bool(_TAKES_BACK.search(own_words.surely_typed(prompt)[:80]))
 
 
 def _of_sentence(sentence: str, is_first: bool) -> Rule | None:
-    remembered, ordered = _TO_REMEMBER.fullmatch(sentence), _FROM_NOW_ON.fullmatch(sentence)
-    introduced = remembered or ordered
-    said = (introduced[1] if introduced else sentence).rstrip(".! ")
-    if introduced or _UNIVERSAL.search(said):
-        is_sure = not (_points_at_the_moment(said) or _OF_ONE_PART.search(said))
+    if polite := _POLITE.fullmatch(sentence):
+        sentence = polite[1]
+    remembered = _TO_REMEMBER.fullmatch(sentence)
+    introduced = remembered or _INTRODUCED.fullmatch(sentence)
+    said = meant = (introduced[1] if introduced else sentence).rstrip(".! ")
+    for word, slips in _MISTYPED.items():
+        meant = slips.sub(word, meant)
+    if introduced or _UNIVERSAL.search(meant):
+        is_of_one_part = not remembered and _OF_ONE_PART.search(meant)
+        is_sure = not (_points_at_the_moment(meant) or is_of_one_part)
     elif _GUIDANCE.match(said) and not (_PARTICULAR.search(said) or _points_at_the_moment(said)):
-        is_sure = not is_first and not said.lower().startswith("use the ")
+        is_sure = not is_first and " the " not in said.lower()
     elif _MAYBE_HABIT.search(said):
         is_sure = False
     else:
         return None
     words = len(said.split())
-    if _NOT_MEANT.search(sentence) or words > _MOST_WORDS or _subject_words(said) < 2:
+    if _NOT_MEANT.search(sentence) or words > _MOST_WORDS or _subject_words(meant) < 2:
         return None
-    text = said[0].upper() + said[1:] if re.match(r"[a-z'’]+\b(?![./_-])", said) else said
     is_sure = is_sure and words <= _MOST_SURE_WORDS and not _HEDGE.search(said)
-    return Rule(f"{text}.", said, is_sure, is_fact=bool(remembered))
+    return Rule(f"{_capitalized(said)}.", said, is_sure, is_fact=bool(remembered))
+
+
+def _capitalized(said: str) -> str:
+    """Only an English word. A name has its own case, and `scrub` knows a secret by its letters."""
+    first = re.match(r"([a-z]+)['’a-z]*(?=[ ,])", said)
+    is_english = first and (first[1] in STOP_WORDS or word_weights.weight(first[1]) < 1)
+    return said[0].upper() + said[1:] if is_english else said
 
 
 def _points_at_the_moment(said: str) -> bool:

@@ -10,7 +10,7 @@ _HEADING = re.compile(r"^#{1,3} +(.*\S)", re.M)
 _LABEL = re.compile(r"(?i)^(?:(?:implementation |proposed |revised )?plan|task)\b *[:–—-] *")
 _PLACEHOLDER = re.compile(r"(?i)(?:new (?:session|chat|conversation|thread)|untitled)\b")
 _MARKS = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]]*\]|^```.*|^\[.*\]$|^[#> \t]+", re.M)
-_MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
+MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.?!])\s+|\n+")
 # Words that any session may have: they steer the agent, or head a part of a plan.
 _NO_SUBJECT = frozenset(
@@ -25,9 +25,18 @@ _NO_SUBJECT = frozenset(
 
 
 def of_plan(plan: str) -> str | None:
+    """Its heading, or the one right under a heading that only says "Plan"."""
     heading = _HEADING.search(plan[:500])
-    text = _LABEL.sub("", heading[1].strip("*# ")) if heading else ""
-    return shorten(text, TITLE_CHARS) if _subject_words(text) else None
+    if heading is None:
+        return None
+    text, rest = _LABEL.sub("", heading[1].strip("*# ")), plan[heading.end() :].lstrip()
+    if _subject_words(text):
+        return shorten(text, TITLE_CHARS)
+    return (
+        of_plan(rest)
+        if _HEADING.match(rest) and not re.match(r"#+ +(?:Step|Phase|\d)", rest)
+        else None
+    )
 
 
 def of_agent(title: str | None, preview: str | None) -> str | None:
@@ -41,7 +50,7 @@ def of_agent(title: str | None, preview: str | None) -> str | None:
 
 def of_prompt(prompt: str) -> str | None:
     """Its first sentences, if they name a subject."""
-    text = _MARKDOWN_LINK.sub(r"\1", _MARKS.sub("", prompt[:2000]))
+    text = MARKDOWN_LINK.sub(r"\1", _MARKS.sub("", prompt[:2000]))
     text = _LABEL.sub("", text.strip())
     opening = ""
     for sentence in _SENTENCE_END.split(text)[:4]:

@@ -16,9 +16,12 @@ from fleetmem.host import harness
 from fleetmem.host.sources import commits
 
 _SUBJECT_CHARS = 200
+_UNNAMED = {"Pull request": "Pull request opened", "Commit": "Committed"}
 _MOST_LINES = 6  # spellings of one routine
 _PULL_ADDRESS = re.compile(r"https?://[\w./-]{1,200}/(?:pulls?|merge_requests)/(\d+)")
+_PULL_NUMBER = re.compile(r"\b(?:PR|[Pp]ull request) #(\d+)")
 _OPENS_PULL = (["gh", "pr", "create"], ["glab", "mr", "create"], ["tea", "pr", "create"])
+_LAST_BUT_ONE = frozenset({"HEAD~", "HEAD~1", "HEAD^", "@~", "@^"})
 _SCRATCH_REPOSITORY = re.compile(
     r"\bmktemp\b|(?:\bcd|-C) +[\"']?(?:/private)?/(?:tmp|var/folders)/"
 )
@@ -59,7 +62,12 @@ class Work:
         result = max(self.pulls or self.commits, key=lambda each: each.edits, default=None)
         if result is None:
             return None
-        label = pull_label(result) if self.pulls else f"Commit {result.name[:7]}".strip()
+        kind, name = (
+            ("Pull request", result.name.rpartition("/")[2])
+            if self.pulls
+            else ("Commit", result.name[:7])
+        )
+        label = f"{kind} {name}" if name else _UNNAMED[kind]
         return f"{label}: {result.text}"
 
 
@@ -72,10 +80,6 @@ def to_json(work: Work) -> str:
 
 def from_json(text: str | None) -> Work:
     return _STORED.validate_json(text) if text else Work()
-
-
-def pull_label(pull: Result) -> str:
-    return f"Pull request {pull.name.rpartition('/')[2]}".strip()
 
 
 def of(session: Session, events: Iterable[Event]) -> tuple[Work, str | None, str | None]:
@@ -98,6 +102,7 @@ class _Reading:
         self._folder = folder
         self._edits = Counter[str]()  # since the last commit, and the last pull request
         self._has_acted = False
+        self._earlier_rules = 0  # how many were said before the last prompt
         self._elsewhere: set[str] = set()  # keys of commands that worked in a scratch repository
         self._unconfirmed: Result | None = None  # a pull request whose address may yet be told
 
@@ -124,6 +129,9 @@ class _Reading:
         if kind != "answer" and not self.prompt_title:
             self.prompt_title = titles.of_prompt(text)
         if kind != "task":
+            if rules.takes_back(text):
+                del self.work.rules[self._earlier_rules :]
+            self._earlier_rules = len(self.work.rules)
             found = rules.in_prompt(text, is_first=not self._has_acted)
             self.work.rules += (rule.text for rule in found if rule.is_sure and not rule.is_fact)
 
@@ -141,6 +149,8 @@ class _Reading:
             line = shorten(routine.line, _SUBJECT_CHARS)
             if line not in use.lines and len(use.lines) < _MOST_LINES:
                 use.lines.append(line)
+        if has_passed and _takes_back_commit(command) and self.work.commits:
+            self._edits["commit"] += self.work.commits.pop().edits
         if "commit" in command:
             self._may_have_committed(event, command)
         if " create" in command and not event.get("failed"):
@@ -173,11 +183,23 @@ class _Reading:
         if address := next(addresses, None):
             self.work.pulls += [pull] * (pull not in self.work.pulls)
             pull.name, self._unconfirmed = address, None
+        elif not pull.name and (number := _PULL_NUMBER.search(reply)):
+            pull.name = f"#{number[1]}"
+
+
+def _takes_back_commit(command: str) -> bool:
+    """An amendment that keeps the subject is the same commit."""
+    if "--amend" not in command and " reset " not in command:
+        return False
+    return any(
+        (words[:2] == ["git", "reset"] and not _LAST_BUT_ONE.isdisjoint(words))
+        or (words[:2] == ["git", "commit"] and "--amend" in words and commits.subjects(command))
+        for words in map(programs.unwrap, shell.simple_commands(command))
+    )
 
 
 def _pull_titles(command: str) -> Iterator[str]:
     for words in map(programs.unwrap, shell.simple_commands(command)):
-        words = words[words[:1] == ["rtk"] :]
         if words[:3] not in _OPENS_PULL or "--dry-run" in words:
             continue
         for option, value in zip(words, [*words[1:], ""], strict=True):

@@ -84,9 +84,11 @@ class Evidence:
             shown += f"step {mistake.right.number}, {right}, worked"
         return Grounds(shown, mistake.right.at, mistake)
 
-    def check_recap(self, text: str, so_far: str) -> None:
+    def check_recap(self, text: str, so_far: str, is_outcome: bool) -> None:
+        """An outcome is taken for what happened, so it needs as much support as a fact."""
         known = similarity.weights(f"{self._sources.everything}\n{so_far}")
-        if similarity.share_in(similarity.weights(text), known) < _LEAST_SUPPORT / 2:
+        least = _LEAST_SUPPORT if is_outcome else _LEAST_SUPPORT / 2
+        if similarity.share_in(similarity.weights(text), known) < least:
             raise Rejected("it is not about this session")
         if _ORDER.search(text):
             raise Rejected("it gives an order")

@@ -27,6 +27,15 @@ def propose(chunk: list[Step]) -> Answer:
     return Answer({}, proposals)
 
 
+def left_out(chunk: list[Step], kept: list[Proposal]) -> Iterator[Proposal]:
+    """The person's rules in steps that a model made nothing of. They are for `review`."""
+    cited = {number for proposal in kept for number in proposal.evidence}
+    for step in chunk:
+        if step.role == "user" and step.is_new and step.number not in cited:
+            sure = (said for said in _from_words(chunk, step) if not said.doubt)
+            yield from (said._replace(doubt="the model passed over it") for said in sure)
+
+
 def _from_fix(chunk: list[Step], position: int) -> Iterator[Proposal]:
     failed = chunk[position]
     following = [s for s in chunk[position + 1 : position + 5 * LOOKAHEAD] if s.role == "command"]
@@ -55,6 +64,9 @@ def _from_fix(chunk: list[Step], position: int) -> Iterator[Proposal]:
 
 def _from_words(chunk: list[Step], prompt: Step) -> Iterator[Proposal]:
     is_first = mistakes.correction(chunk, prompt) is None
+    following = next((s for s in chunk if s.role == "user" and s.number > prompt.number), None)
+    if following and rules.takes_back(following.text):
+        return
     for rule in rules.in_prompt(prompt.text, is_first):
         said = Proposal("fact", rule.text, (prompt.number,), rule.quote, scope="project")
         if rule.is_objection:

@@ -40,6 +40,14 @@ class MemoryView:
             and similarity.contradict(text, stored.item.text)
         ]
 
+    def reversed_by(self, rule: str, scope: str) -> list[StoredItem]:
+        """A rule is a lesson or a fact by how it was said, so either may reverse the other."""
+        return [
+            stored
+            for stored in self.items.values()
+            if stored.item.scope == scope and similarity.reverse(rule, stored.item.text)
+        ]
+
     def nearest(self, text: str) -> list[Item]:
         """Those that share a telling word with the text, the most alike first."""
         stems = similarity.telling(text)

@@ -78,7 +78,8 @@ class Planner:
                 verdict.rejections.append((proposal, why))
         for column, text in answer.recap.items():
             try:
-                self._evidence.check_recap(text, self._session.summary or "")
+                is_outcome = column == "recap_outcome"
+                self._evidence.check_recap(text, self._session.summary or "", is_outcome)
                 chars = TITLE_CHARS if column == "recap_title" else MOST_CHARS
                 verdict.recap[column] = shorten(text, chars)
             except Rejected as why:
@@ -104,6 +105,8 @@ class Planner:
     def _is_corrected(self, fact: Proposal, proposals: list[Proposal]) -> bool:
         for other in proposals:
             is_later = max(other.evidence, default=0) > max(fact.evidence, default=0)
+            if is_later and fact.text and similarity.reverse(fact.text, other.text):
+                return True
             is_rival = fact.kind == other.kind == "fact" and fact.scope == other.scope
             if is_later and is_rival and similarity.contradict(fact.text, other.text):
                 with suppress(Rejected):
@@ -115,7 +118,7 @@ class Planner:
         if proposal.kind == "fact":
             return self._fact(proposal, named)
         if proposal.kind == "lesson":
-            return [self._lesson(proposal, named)]
+            return self._lesson(proposal, named)
         if not named or len(named) < len(proposal.items):
             raise Rejected("it names an item that is not in memory")
         if proposal.kind == "merge":
@@ -138,6 +141,7 @@ class Planner:
         if scope == "project" and not self._session.project:
             scope = "global"
         rivals = self._known.contradicting(fact.text, scope, self._day_of(grounds))
+        rivals += self._known.reversed_by(fact.text, scope)
         rivals = [stored for stored in rivals if stored not in old]
         fields = {
             "scope": scope,
@@ -145,6 +149,12 @@ class Planner:
             "project": self._session.project,
         }
         plan = self._adding(fact, grounds, fields, apart_from=old + rivals)
+        return self._replacing(plan, grounds, old, rivals)
+
+    def _replacing(
+        self, plan: Plan, grounds: Grounds, old: list[StoredItem], rivals: list[StoredItem]
+    ) -> list[Plan]:
+        """The proposal names the `old` items. It cannot stand beside its `rivals`."""
         for stored in old + rivals:
             self._require_newer(grounds, stored)
         rivals = rivals[: max(self._removals_left, 0)]
@@ -152,21 +162,24 @@ class Planner:
         removing = self._removing(plan, old + rivals)
         return [plan, removing] if removing.flag else [removing]
 
-    def _lesson(self, lesson: Proposal, named: list[StoredItem]) -> Plan:
+    def _lesson(self, lesson: Proposal, named: list[StoredItem]) -> list[Plan]:
         grounds = self._evidence.of_lesson(lesson)
         is_fit = _TOPIC.fullmatch(lesson.topic) and len(lesson.topic.split()) <= 4
         topic = lesson.topic[0].upper() + lesson.topic[1:] if is_fit else None
         is_of_project = lesson.scope == "project" and self._session.project
         place = self._in_project() if is_of_project else {"topic": topic}
-        plan = self._adding(lesson, grounds, place, apart_from=[])
+        rivals = self._known.reversed_by(lesson.text, "project" if is_of_project else "global")
+        plan = self._adding(lesson, grounds, place, apart_from=rivals)
+        if rivals:
+            return self._replacing(plan, grounds, [], rivals)
         lessons = [stored for stored in self._known.items.values() if stored.item.kind == "lesson"]
         mistake = grounds.mistake
         if mistake and not plan.confirms:
             twins = [stored for stored in named if mistake.is_subject_of(stored.item.text)]
             twins += (stored for stored in lessons if self._covers(stored, mistake))
             if twins:
-                return self._confirming(plan, twins[0])
-        return plan
+                return [self._confirming(plan, twins[0])]
+        return [plan]
 
     def _in_project(self) -> dict[str, Any]:
         return {"scope": "project", "project": self._session.project}

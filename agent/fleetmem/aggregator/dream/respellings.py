@@ -18,6 +18,22 @@ _MOST_COMPARED_WORDS = 40
 _PARTICULAR = re.compile(r"[\s/${}*`#]|\.\w{1,5}$|^[0-9a-f]{7,40}$|^[\W\d]*\d[\W\d]*$|^HEAD\W")
 _OWN_FOLDER = re.compile(r"/(?:tmp|home|Users|root|private)/|~")
 
+_STAND_INS = (
+    {"docker", "podman", "nerdctl"},
+    {"npm", "pnpm", "yarn", "bun"},
+    {"apt", "apt-get", "dnf", "yum", "apk", "zypper", "brew"},
+    {"terraform", "tofu"},
+    {"curl", "wget"},
+    {"netstat", "ss"},
+    {"ifconfig", "ip"},
+)
+_RUN_IN_PROJECT = re.compile(
+    r"(?:uv|poetry|pdm|hatch|pipenv|pixi) run|(?:pnpm|npm|bundle) exec|python3? -m"
+    r"|uvx|npx|bunx|pnpm|yarn|mise (?:exec|x) --|nix develop -c"
+)
+# A refusal protects these from a slip, so root is not the lesson.
+_NEVER_AS_A_HABIT = frozenset({"rm", "rmdir", "mv", "dd", "shred", "chmod", "chown", "kill"})
+
 
 class Respelling(NamedTuple):
     wrong: str
@@ -53,6 +69,26 @@ def _removed_and_named(change: _Change) -> str | None:
     return change.named(change.removed)
 
 
+def _misnamed(change: _Change) -> str | None:
+    """Its other name, or a way to reach it. An unlike name is another thing that was tried."""
+    word = _removed_and_named(change)
+    if word is None:
+        return change.named(change.wrong[:1]) if _is_wrapped(change.wrong, change.right) else None
+    name = word.rpartition("/")[2]
+    is_known = any(name in group and not group.isdisjoint(change.added) for group in _STAND_INS)
+    return word if is_known or any(_are_alike(name, new) for new in change.added) else None
+
+
+def _are_alike(old: str, new: str) -> bool:
+    new = new.rpartition("/")[2]
+    return old in new or new in old or SequenceMatcher(None, old, new).ratio() > 0.6
+
+
+def _is_wrapped(wrong: list[str], right: list[str]) -> bool:
+    runner = " ".join(right[: -len(wrong)])
+    return right[-len(wrong) :] == wrong and bool(_RUN_IN_PROJECT.fullmatch(runner))
+
+
 def _subcommand(change: _Change) -> str | None:
     word = change.named(change.wrong[1:4])
     pair = word and change.wrong[change.wrong.index(word, 1) - 1 :][:2]
@@ -71,7 +107,8 @@ def _option(change: _Change) -> str | None:
 
 def _without_root(change: _Change) -> str | None:
     is_only_root = change.added in (["sudo"], ["doas"]) and not change.removed
-    return change.wrong[0] if is_only_root and "publickey" not in change.line else None
+    is_safe = "publickey" not in change.line and change.wrong[0] not in _NEVER_AS_A_HABIT
+    return change.wrong[0] if is_only_root and is_safe else None
 
 
 def _program(*names: str) -> Callable[[_Change], str | None]:
@@ -86,7 +123,7 @@ _CAUSES: tuple[tuple[str, str, Callable[[_Change], str | None]], ...] = (
     (
         r"command not found|: not found$|not recognized as",
         "that command is not there",
-        _removed_and_named,
+        _misnamed,
     ),
     (
         r"is not a \S+ command|un(?:known|recogni[sz]ed) (?:sub)?command",
@@ -116,7 +153,7 @@ _CAUSES: tuple[tuple[str, str, Callable[[_Change], str | None]], ...] = (
         "there is no such package",
         _removed_and_named,
     ),
-    (r"no module named|missing script|no rule to make target", _NO_SUCH_TASK, _removed_and_named),
+    (r"no module named|missing script|no rule to make target", _NO_SUCH_TASK, _misnamed),
     (
         r"subsystem request failed|sftp-server",
         "the other machine has no SFTP server",
@@ -147,7 +184,8 @@ def _respelling(change: _Change, cause: str, culprit: str) -> Respelling | None:
     only_looks = mistakes.only_looks(wrong) or mistakes.only_looks(right)
     if only_looks and not (cause == _UNKNOWN_OPTION and _respells_option(change)):
         return None
-    is_of_project = cause == _NO_SUCH_TASK or any(routines.in_command(right))
+    is_wrapped = _is_wrapped(change.wrong, change.right)
+    is_of_project = cause == _NO_SUCH_TASK or is_wrapped or any(routines.in_command(right))
     if cause == _UNKNOWN_OPTION:
         wrong = _with_options(change.wrong, [culprit])
         right = _with_options(change.right, change.added)
@@ -173,6 +211,8 @@ def _variants(failed: str, worked: str) -> list[tuple[list[str], list[str]]]:
 
 def _is_variant(wrong: list[str], right: list[str]) -> bool:
     """They differ in one place, by a few words, and not only in what belongs to the occasion."""
+    if _is_wrapped(wrong, right):
+        return True
     edits = SequenceMatcher(None, wrong, right, autojunk=False).get_opcodes()
     if sum(edit[0] != "equal" for edit in edits) != 1:
         return False

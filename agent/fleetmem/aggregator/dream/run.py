@@ -138,11 +138,12 @@ class Dreamer:
             checked = self._judge(session, chunk, Answer({}, answer.proposals))
             room, redactor = self._room(identity)[0], aggregator.redactor()
             sifted = second_opinion.sift(self._model, checked, steps, room, redactor) or sifted
+        left_out = heuristic.left_out(chunk, answer.proposals) if self._model else ()
         with aggregator.store.lock:
             session = aggregator.archive.get(identity)
             if session is None:
                 return False
-            verdict = self._judge(session, chunk, Answer(answer.recap, sifted.left))
+            verdict = self._judge(session, chunk, Answer(answer.recap, [*sifted.left, *left_out]))
             verdict.rejections += sifted.rejections
             verdict.unjudged = sifted.unjudged
             new = [step for step in chunk if step.is_new]

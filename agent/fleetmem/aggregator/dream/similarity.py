@@ -25,6 +25,8 @@ _ONE_OF_SEVERAL = re.compile(
     r"|open|closed|blocked|allowed|exposed|forwarded|free|reserved|mounted|installed)\b",
     re.I,
 )
+_FORBIDS = re.compile(r"\b(?:not|never|don['’]?t|instead of|rather than|avoid)\b", re.I)
+_OF_ANY_RULE = frozenset(map(terms.term, ("always", "ever", "use", "prefer", "must")))
 _NOW = re.compile(r"\b(?:now|currently)\b,?|^the\b", re.I)
 
 
@@ -84,6 +86,21 @@ def contradict(first: str, second: str) -> bool:
     """
     ours, theirs = _statement(first), _statement(second)
     return bool(ours and theirs and ours[0] == theirs[0] and ours[1] != theirs[1])
+
+
+def reverse(first: str, second: str) -> bool:
+    """Whether one rule forbids just what the other asks for."""
+    (wanted, unwanted), theirs = _sides(first), _sides(second)
+    return wanted != unwanted and (unwanted, wanted) == theirs
+
+
+def _sides(rule: str) -> tuple[list[str], list[str]]:
+    """The stems before and after its first "not", without its reason."""
+    sides = _FORBIDS.split(rule.partition(": ")[0], maxsplit=1)
+    wanted, unwanted = (
+        [stem for stem in weights(side) if stem not in _OF_ANY_RULE] for side in [*sides, ""][:2]
+    )
+    return wanted, unwanted
 
 
 def _statement(text: str) -> tuple[str, str] | None:

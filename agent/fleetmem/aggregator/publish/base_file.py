@@ -12,7 +12,7 @@ _VIEW = """\
       - note.agent
       - note.hosts
       - note.project_name
-      - note.outcome
+      - note.session_outcome
       - note.steps
     sort:
       - property: note.started_at

@@ -98,6 +98,8 @@ def _mostly_passes(seen: _Seen) -> bool:
 def _usual_line(name: str, seen: _Seen) -> str:
     """The longest line that was run as it stands, and with which most sessions began theirs."""
     lines = [{line for use in uses for line in use.lines} for uses in seen.uses.values()]
+    for own in lines:  # a shell may have been in that folder already
+        own |= {line.partition(" && ")[2] for line in own if line.startswith("cd ")}
     usual = [
         line
         for line, _ in Counter(line for own in lines for line in sorted(own)).most_common(10)

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ PROPERTIES = (
     *("fleetmem_id", "fleetmem_type", "title", "agent", "host", "hosts", "session_id"),
     *("session_kind", "project_id", "project_name", "started_at", "updated_at", "steps", "model"),
     *("branch", "cwd", "touched", "session_note", "part", "total-sessions", "total-steps"),
-    *("outcome", "resume"),
+    *("session_outcome", "session_resume"),
 )
 
 
@@ -124,9 +125,7 @@ class GeneratedNotes:
         # A name that was reserved and is still free needs no second search of its folder.
         if row["digest"] is not None or self._vault.exists(path):
             path = self._locate(row) or self._free_path(path, note_id, path)
-        written = self._vault.update(
-            path, lambda text: generated.merge(text, properties, note.body, row["marks"])
-        )
+        written = self._vault.update(path, partial(_merged, row, properties, note.body))
         found = self._vault.stat(path)
         self._store.execute(
             """UPDATE notes SET path = ?, digest = ?, inode = ?, size = ?, marks = ?
@@ -173,6 +172,12 @@ class GeneratedNotes:
             if not self._finder.is_taken(path) or note_ids.holds(self._vault, path, note_id):
                 break
         return path
+
+
+def _merged(row: sqlite3.Row, properties: dict[str, Value], body: str, text: str | None) -> str:
+    if text and row["subject"].startswith("session:") and generated.is_retitled(text, row["marks"]):
+        properties = {key: value for key, value in properties.items() if key != "title"}
+    return generated.merge(text, properties, body, row["marks"])
 
 
 def _part_path(first: str, part: int) -> str:

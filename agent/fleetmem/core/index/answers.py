@@ -13,12 +13,14 @@ from fleetmem.core.index.catalog import Hit
 from fleetmem.core.index.passages import Places
 from fleetmem.core.index.query import Term
 from fleetmem.core.index.roles import Span
+from fleetmem.core.notes.patterns import pattern
 
 PASSAGE_CHARS = 650
 WHOLE_CHARS = 900  # a message, or the rest of one, that is not worth cutting
 OPENING_BONUS = 0.1  # a message tends to begin with its point
 CONTEXT_SHARE = 0.5  # of a term's weight, if it is only in the rest of the message or turn
 FOLLOW_UP_CHARS = 200
+CORRECTION_TURNS = 3
 LATER_BONUS = 0.1  # at the very end of the note
 LEAST_SHARE = 0.4  # of the best passage's score, for another to be given
 WORTH = {
@@ -34,6 +36,10 @@ WORTH = {
     roles.STEP: 0.3,
     roles.EDIT: 0.3,
 }
+_TAKES_BACK = (
+    r"(?i)\b(?:i was (?:wrong|mistaken)|my (?:mistake|earlier)|turn(?:s|ed) out|red herring"
+    r"|(?:real|actual|true) (?:cause|problem|issue|reason|culprit))\b"
+)
 _STAND_ALONE = (roles.CONCLUSION, roles.TEXT, roles.SUMMARY)
 
 
@@ -103,6 +109,16 @@ class Reading:
             return None
         return max(self._passages(closing, set()), key=_merit)
 
+    def correction_of(self, passage: Passage) -> Passage | None:
+        """A conclusion soon after that takes something back. It seldom names the subject again."""
+        later = [
+            s for s in self.spans if s.role == roles.CONCLUSION and s.start >= passage.span.end
+        ]
+        for span in reversed(later[:CORRECTION_TURNS]):
+            if pattern(_TAKES_BACK).search(self.text, span.start, span.start + FOLLOW_UP_CHARS):
+                return next(self._passages(span, set()))
+        return None
+
     def _passages(self, span: Span, context: set[Term]) -> Iterator[Passage]:
         worth = WORTH[span.role] * (1 + LATER_BONUS * span.start / max(len(self.text), 1))
         for start in self._beginnings(span):
@@ -156,7 +172,7 @@ def for_answer(reading: Reading, count: int, given: Collection[str]) -> list[Pas
     # The last word on the subject may take back the one that matches best.
     later = [each for each in others if _concludes(each) and each.start > best.span.end]
     last_word = sorted(later, key=lambda each: -each.span.start)[:1]
-    for passage in (*last_word, *others):
+    for passage in (*filter(None, [reading.correction_of(chosen[-1])]), *last_word, *others):
         is_new = all(passage.end <= each.start or passage.start >= each.end for each in chosen)
         if is_new and len(chosen) < count:
             chosen.append(passage)

@@ -119,8 +119,8 @@ def _read_session(
 def _work(events: list[Event], values: Mapping[str, object]) -> Work:
     done = [e for e in events if e["type"] in ("edit", "commit") and not e.get("failed")]
     return Work(
-        _text(values, "outcome"),
-        _verbatim(values, "resume"),
+        _text(values, "session_outcome"),
+        _verbatim(values, "session_resume"),
         _verbatim(values, "cwd"),
         commits=_column(event["hash"].lower() for event in done if "hash" in event),
         edited=_column(event["path"] for event in done if "path" in event),

@@ -90,6 +90,21 @@ def leftovers(current: str, previous_digests: bytes | None, our_keys: Iterable[s
     return front + own if front or own.strip() else ""
 
 
+def is_retitled(text: str, previous_digests: bytes | None) -> bool:
+    """Whether the user changed the `title` property, which we write like the first heading."""
+    title = read(text).get("title")
+    heading = pattern(r"(?m)^# (.*?)(?: \(part \d+\))?$").search(_parse(text).region)
+    if not (title and heading):
+        return False
+    if previous_digests and key_of(heading[0]) not in LineDigests.unpack(previous_digests).keys:
+        return _letters(title) == _letters(heading[1]) and is_of_write(text, previous_digests)
+    return _letters(title) != _letters(heading[1])
+
+
+def _letters(text: Value) -> str:
+    return "".join(filter(str.isalnum, str(text)))
+
+
 def is_of_write(text: str, digests: bytes) -> bool:
     """Whether the note comes from the write that left these digests, edited since or not."""
     begin = pattern(_BEGIN).search(text)

@@ -43,6 +43,7 @@ _WRAPPERS = {
     "nohup": Options(),
     "nsenter": Options("GSt", "target"),
     "pkexec": Options("", "user"),
+    "rtk": Options(),
     "run0": Options("Dgu", "chdir group user"),
     "setsid": Options(),
     "sshpass": Options("Pdfp"),
@@ -58,6 +59,7 @@ _WRAPPERS = {
     "xargs": Options("EILPadns", "arg-file delimiter max-args max-procs"),
 }
 _ONLY_ASKING = {"command": "Vv", "sudo": "Velv"}  # with these options a wrapper runs nothing
+_RTK_MODES = ("err", "lint", "proxy", "summary", "test")  # of shortening what it runs
 _OPEN_A_SHELL = frozenset({"chroot", "doas", "nsenter", "pkexec", "run0", "sudo"})
 _IN_CONTAINER = Options(
     "Hcefnpuw", "container context cwd env env-file file namespace project-name user workdir", 1
@@ -80,7 +82,6 @@ _RUNNERS = {
     "pnpm": {"exec": Options("CF", "dir filter")},
     "podman": _IN_DOCKER,
     "poetry": {"run": Options("C", "directory")},
-    "rtk": dict.fromkeys(("err", "proxy", "test", ""), Options()),
     "screen": {"": Options("Sct")},
     "tmux": {**_IN_TMUX, "send-keys": Options("LSt")},
     "uv": {"run": Options("p", "directory env-file extra group project python with")},
@@ -182,6 +183,8 @@ def _of_wrapper(program: str, words: list[str]) -> Handed:
         return Handed()
     if program == "watch" or (program == "env" and "S" in flags):
         return Handed(script=" ".join(inner))
+    if program == "rtk" and inner[1:] and inner[0] in _RTK_MODES:
+        return Handed(commands=[inner[1:]])
     if program == "flock" and inner[:1] in (["-c"], ["--command"]):
         return Handed(script="".join(inner[1:2]))
     return Handed(commands=[inner], runs_input=not inner and program in _OPEN_A_SHELL)

@@ -45,12 +45,12 @@ def made(command: str, output: str) -> dict[str, str]:
         return announced
     if "nothing to commit" in output or "no changes added to commit" in output:
         return {}
-    subjects = _subjects(command)
+    named = subjects(command)
     if confirmed := _CONFIRMED.findall(output):
-        return dict(zip(confirmed, subjects)) if len(confirmed) == len(subjects) else {}
+        return dict(zip(confirmed, named)) if len(confirmed) == len(named) else {}
     logged = _LOGGED.findall(output) + _LOGGED_IN_FULL.findall(output)
     newest = {subject: commit for commit, subject in reversed(logged)}
-    return {newest[subject]: subject for subject in subjects if subject in newest}
+    return {newest[subject]: subject for subject in named if subject in newest}
 
 
 def sure_subjects(command: str) -> list[str]:
@@ -61,10 +61,10 @@ def sure_subjects(command: str) -> list[str]:
         return []
     # Quotes and here-documents hold the message. Only `&&` may follow it.
     after = re.split(r"""["']|^\w+$""", command.rstrip(), flags=re.M)[-1]
-    return _subjects(command) if is_commit[-1] or re.fullmatch(r"(?:&&|[^;|&\n])*", after) else []
+    return subjects(command) if is_commit[-1] or re.fullmatch(r"(?:&&|[^;|&\n])*", after) else []
 
 
-def _subjects(command: str) -> list[str]:
+def subjects(command: str) -> list[str]:
     return [
         (here or re.sub(r'\\(["`$\\])', r"\1", double) or single).strip()
         for here, double, single in _SUBJECT.findall(command[:_COMMAND_CHARS])

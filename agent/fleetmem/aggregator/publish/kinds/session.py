@@ -66,7 +66,7 @@ def _properties(
     is_first = part == 1
     return {
         "title": session.topic,
-        "outcome": achievements.outcome(session) if is_first else None,
+        "session_outcome": achievements.outcome(session) if is_first else None,
         "agent": session.agent,
         "hosts": list(session.hosts),
         "project_name": session.project and projects.name_of(session.project),
@@ -77,7 +77,7 @@ def _properties(
         "model": session.model if is_first else None,
         "branch": session.branch if is_first else None,
         "cwd": session.cwd if is_first else None,
-        "resume": achievements.resume_command(session) if is_first else None,
+        "session_resume": achievements.resume_command(session) if is_first else None,
         "touched": touched or None,
         "part": None if is_first else part,
         "session_id": session.id,
