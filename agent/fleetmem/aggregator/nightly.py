@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleetmem.aggregator.backup import bundle
-from fleetmem.aggregator.dream import journal, progress, review, status
+from fleetmem.aggregator.dream import check_proposals, journal, progress, review, status
 from fleetmem.aggregator.dream.engines.contract import Stopped
 from fleetmem.aggregator.dream.run import Dreamer
 from fleetmem.aggregator.evaluation import run as eval_run
@@ -111,6 +111,7 @@ class _Night:
             self._fail(FleetmemError(cause, "Run `fleetmem dream`."))
         if self.report.number and aggregator.vault.is_available():
             with self._step():
+                self.report.changes += check_proposals.propose(aggregator)
                 review.write_note(aggregator)
                 publisher.publish(aggregator)
 

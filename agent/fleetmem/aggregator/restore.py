@@ -19,7 +19,7 @@ from fleetmem.core.home import aggregator_path
 
 _HISTORY_TABLES = (
     *("memory_notes", "memory_segments", "memory_states", "departed", "arrivals"),
-    *("seen_notes", "seen_items"),
+    *("seen_notes", "seen_items", "seen_checks"),
 )
 
 

@@ -7,11 +7,13 @@ import paramiko
 
 from fleetmem.aggregator import identity
 from fleetmem.aggregator.archive.archive import Archive
+from fleetmem.aggregator.health.fact_checks import FactChecks
 from fleetmem.aggregator.health.state import HealthState
 from fleetmem.aggregator.history.departures import Departures
 from fleetmem.aggregator.history.states import History
 from fleetmem.aggregator.hosts.registry import Registry
 from fleetmem.aggregator.locks import Locks, lazy
+from fleetmem.aggregator.logbook.book import Logbook
 from fleetmem.aggregator.settings import Settings
 from fleetmem.aggregator.store import Store, ledger
 from fleetmem.aggregator.vault.catalog import Catalog
@@ -39,12 +41,17 @@ class Aggregator:
         self.ledger = ledger.Ledger(store)
         self.hosts = Registry(store)
         self.publish_queue = PublishQueue(store)
-        self.archive = Archive(store, self.hosts, self.publish_queue)
+        self.logbook = Logbook(store, self.hosts, self.publish_queue, settings.dream.time_zone)
+        self.archive = Archive(store, self.hosts, self.publish_queue, self.logbook)
+        self.fact_checks = FactChecks(store, self.logbook)
         self.notes = GeneratedNotes(store, vault)
         self.projects = ProjectFolders(store, vault)
         self.sharing = Sharing(store, vault)
         self.catalog = Catalog(store, vault, self.hosts, self.sharing, self.screen)
         self.index = VaultIndex(aggregator_path("index.db"), vault, self.catalog, self.locks.index)
+        self.index.lab_status = lambda: {
+            "verdicts": self.fact_checks.verdicts(self.fact_checks.all())
+        }
         self.history = History(store, vault, self.projects)
         self.departures = Departures(store, self.history)
         # `app` fills these, so that lower layers can call on `erasure`.

@@ -44,6 +44,7 @@ COMMANDS = {
     },
     "Recall": {
         "search": "find sessions and notes",
+        "changes": "list what was changed on a machine",
         "status": "show the working state and how fresh this host's copy is",
         "read": "print memory, state, log, profile, lessons or any note",
         "context": "print what an agent is given at its start",

@@ -48,6 +48,23 @@ def open_memory(arguments: argparse.Namespace) -> Memory:
     return Memory(Author(agent, session or None, project), access(), from_cli=True)
 
 
+def enrolled_machines() -> dict[str, list[str]]:
+    """Each host's other names. Empty if they are not known here."""
+    from fleetmem.host.memory import guards
+
+    if aggregator_link.acts_on_aggregator():
+        return dict(aggregator_link.call("hosts.machines"))
+    return guards.machines()[1]
+
+
+def may_be_a_host(machine: str) -> bool:
+    from fleetmem.core import machines
+
+    enrolled = enrolled_machines()
+    names = machines.names_of(machine, enrolled)
+    return not enrolled or not names.isdisjoint(map(machines.plain, enrolled))
+
+
 def sync_if_joined() -> bool:
     """Sync now, so that an erasure reaches this host's copies. False if it did not sync."""
     from fleetmem.host.sync import Outcome, sync

@@ -39,6 +39,10 @@ class Layout(NamedTuple):
         return self._under("Hosts")
 
     @property
+    def logbook(self) -> str:
+        return f"{self.sessions}/Logbook"
+
+    @property
     def generated(self) -> tuple[str, str, str]:
         return self.sessions, self.projects, self.hosts
 

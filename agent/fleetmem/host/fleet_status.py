@@ -39,6 +39,7 @@ def _of_fleet(fleet: UntrustedJson) -> list[str]:
 def _faults(probes: list[UntrustedJson]) -> list[str]:
     return [
         f"  {p.text('state')} {p.text('name')}: {p.text('detail')} Remedy: {p.text('remedy')}"
+        + "".join(f" Changed: {change.text('text')}." for change in p.records("changes"))
         for p in probes
         if p.text("state") in (FAIL, WARN, DOWN)
     ]

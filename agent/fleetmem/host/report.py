@@ -49,10 +49,23 @@ def record_failure(error: Exception, problems: list[Problem]) -> None:
 
 
 def current(request: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Observes everything afresh. The aggregator's request names the inventory's `probes`."""
+    """Observes everything afresh. The aggregator's request names the inventory's `probes`.
+
+    It also names the `checks` of facts, if there are any.
+    """
     sync = last_sync()
     probes = _listed(request.get("probes")) if request else inventory_probes(sync)
-    return {**observe.observe_all(sync, probes, afresh=True), **_basics(sync)}
+    facts = of_facts(request.get("checks") if request else None)
+    return {**observe.observe_all(sync, probes, afresh=True), **facts, **_basics(sync)}
+
+
+def of_facts(checks: object) -> dict[str, Any]:
+    """The part of a report that has the results of these checks."""
+    if not checks:
+        return {}
+    from fleetmem.host.checks import facts
+
+    return {"facts": facts.results(checks)}
 
 
 def inventory_probes(sync: Mapping[str, Any]) -> Sequence[dict[str, Any]]:

@@ -22,7 +22,7 @@ from fleetmem.host.connection import Connection, connect
 from fleetmem.host.memory import ledger_copy, rescue
 from fleetmem.host.memory.erase import erase_secrets
 from fleetmem.host.memory.push import push
-from fleetmem.host.memory.refresh import refresh
+from fleetmem.host.memory.refresh import keep_lab_status, refresh
 from fleetmem.host.native import push as native
 from fleetmem.host.recall import recall_log
 from fleetmem.host.replica.pull import index_path
@@ -135,8 +135,16 @@ class _Sync:
             if unwritten:
                 raise FleetmemError(f"The aggregator could not write a note. {unwritten[0]}")
             said = report.record_success(connection.welcome, self._outcome.problems, began)
-            connection.ask("report", report=said)
+            said |= report.of_facts(self._checks(connection))
+            keep_lab_status(connection.ask("report", report=said)[0].get("lab"))
         return True
+
+    def _checks(self, connection: Connection) -> object:
+        """Of the facts about this machine. Memory that has just changed may have new ones."""
+        has_checks = connection.welcome.get("has_checks")  # None from an older aggregator
+        if has_checks or (has_checks is not None and self._outcome.notes_pulled):
+            return connection.ask("checks")[0]["checks"]
+        return None
 
     def _collect(self, state: State, policy: CapturePolicy, outbox: Outbox) -> Exception | None:
         """A fault is returned, not raised: on a full disk, pushing is what makes room."""

@@ -125,7 +125,7 @@ def test_a_rule_gives_way_to_its_newer_opposite(nights, old, new, is_one_night):
     nights.add("Go on.", reply("Done."), old)
     if not is_one_night:
         nights.run(engine="heuristic")
-    nights.add("Go on.", reply("Done."), new)
+    nights.add("Go on.", reply("Done."), new, day=12)
     nights.run(engine="heuristic")
     (kept,) = nights.texts
     assert new[-20:-1] in kept

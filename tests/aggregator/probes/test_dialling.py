@@ -92,7 +92,7 @@ def test_the_host_is_asked_to_run_its_own_inventory_probes_only(aggregator, sshd
     secret = {"url": f"http://127.0.0.1:{free_port()}/?token=private", "optional": True}
     synced_host(aggregator, probes=[{"unit": "jellyfin"}, secret], **server.policy)
     probe_run.verify(aggregator)
-    assert asked == [{"probes": [{"unit": "jellyfin"}]}]
+    assert asked == [{"probes": [{"unit": "jellyfin"}], "checks": []}]
 
 
 def test_a_backlog_that_makes_no_progress_fails_with_its_age_and_then_clears(

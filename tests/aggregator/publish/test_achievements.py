@@ -100,7 +100,7 @@ def test_a_note_opens_with_what_was_achieved_and_keeps_its_name(aggregator):
     for line in (
         "# Retry uploads\n",
         "> [!abstract] Commit 1a2b3c4: Retry uploads\n> - Commit: `1a2b3c4` Retry uploads\n",
-        "> - Files changed: `*.sh`\n> - Machines reached: router\n",
+        "> - Files changed: `*.sh`\n> - Machines reached: [[Hosts/router|router]]\n",
         "|Read the restic manual]]\n",
         f"> - Resume on desk: `cd '/home/dev/my lab' && claude --resume {header['id']}`\n",
     ):

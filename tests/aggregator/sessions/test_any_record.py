@@ -68,5 +68,5 @@ def test_any_record(aggregator, header, events, was_redacted):
         assert path.count("/") == 2
         assert reader.read(path, aggregator.vault.read(path)).description.type == "session"
     with aggregator.store.transaction():
-        for table in ("sessions", "copies", "events", "touched"):
+        for table in ("sessions", "copies", "events", "logbook"):
             aggregator.store.execute(f"DELETE FROM {table} WHERE ?", not was_redacted)

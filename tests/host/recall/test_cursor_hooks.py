@@ -23,7 +23,11 @@ from tests.support.recalling import (
 PORT = "Jellyfin listens on port 8920 behind caddy."
 NO_QUORUM = "cluster not ready - no quorum?"
 SHELL = {"tool_name": "Shell", "tool_input": {"command": "ssh heron pvecm status"}}
-WORKED = {**SHELL, "tool_output": '{"exitCode": 0, "stdout": "ok"}'}
+WORKED = {
+    **SHELL,
+    "tool_input": {"command": "ls"},
+    "tool_output": '{"exitCode": 0, "stdout": "ok"}',
+}
 
 
 @pytest.fixture

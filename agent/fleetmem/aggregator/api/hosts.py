@@ -81,7 +81,9 @@ def rename(aggregator: Aggregator, name: str, new_name: str) -> str:
         aggregator.hosts.rename(host, new_name)
         aggregator.archive.refresh_sessions_on(host)
         natives = aggregator.store.column("SELECT id FROM native_notes WHERE host = ?", host.id)
-        renamed = subjects.host(host), *map(subjects.native, natives)
+        months = (month for month, *_ in aggregator.logbook.months_of(host.origin))
+        pages = (subjects.logbook(host.origin, month) for month in months)
+        renamed = subjects.host(host), *map(subjects.native, natives), *pages
         aggregator.publish_queue.add(*renamed, rename=True)
         _queue_notes(aggregator, new_name)
     publisher.catch_up(aggregator)
@@ -98,5 +100,6 @@ def remove(aggregator: Aggregator, name: str) -> str:
 
 
 def _queue_notes(aggregator: Aggregator, name: str) -> None:
-    aggregator.publish_queue.add(subjects.host(aggregator.hosts.named(name)), subjects.HISTORY)
-    aggregator.archive.refresh_sessions_that_touched()  # its aliases may have changed
+    host = aggregator.hosts.named(name)
+    aggregator.publish_queue.add(subjects.host(host), subjects.HISTORY)
+    aggregator.archive.refresh_sessions_that_reached(host)

@@ -10,7 +10,7 @@ from typing import Any, Concatenate
 from fleetmem.aggregator import dry_run, nightly
 from fleetmem.aggregator.api import evaluation, hosts
 from fleetmem.aggregator.api.changes import recover, take_own
-from fleetmem.aggregator.dream import approval, progress, review, status, undo
+from fleetmem.aggregator.dream import approval, check_proposals, progress, review, status, undo
 from fleetmem.aggregator.dream import setup as dream_setup
 from fleetmem.aggregator.erasure import forget, scrub
 from fleetmem.aggregator.health import alerts
@@ -170,6 +170,11 @@ def search(aggregator: Aggregator, query: str, limit: int, **filters: str) -> li
     return [hit._asdict() for hit in hits]
 
 
+def list_changes(aggregator: Aggregator, **which: Any) -> list[dict[str, Any]]:
+    with aggregator.index.current() as index:
+        return [entry._asdict() for entry in index.logbook(**which)]
+
+
 def dream(aggregator: Aggregator, overrides: dict[str, Any], dry_run: bool) -> dict[str, Any]:
     settings = aggregator.settings.dream.overridden(overrides)
     return asdict((nightly.dry_run if dry_run else nightly.run)(aggregator, settings))
@@ -195,6 +200,8 @@ def retry_dream(aggregator: Aggregator) -> int:
 
 
 def list_proposals(aggregator: Aggregator) -> list[dict[str, Any]]:
+    if aggregator.vault.is_available():
+        check_proposals.flag_failing(aggregator)
     return [
         {
             "number": number,
@@ -225,6 +232,7 @@ def reject_proposals(aggregator: Aggregator, numbers: list[int]) -> None:
 def verify(aggregator: Aggregator) -> dict[str, Any]:
     with suppress(FleetmemError, OSError):  # the vault's probe tells of it
         user_edits.apply_if_vault_is_there(aggregator)
+        aggregator.fact_checks.all()  # so that the dials ask for the newest
     done = probe_run.verify(aggregator)
     states = [
         {"host": finding.name, "state": finding.state} for finding in done.findings if finding.host
@@ -285,6 +293,7 @@ OPERATIONS: dict[str, Callable[Concatenate[Aggregator, ...], object]] = {
     "sessions.publish": publish_imported,
     "vault.rebuild": rebuild,
     "vault.rehearse": plan_rebuild,
+    "vault.changes": list_changes,
     "vault.search": search,
     "verify.verify": verify,
     "verify.try_alerts": try_alerts,

@@ -14,12 +14,12 @@ from fleetmem.aggregator.logs import log
 from fleetmem.aggregator.memory import native, offers, user_edits
 from fleetmem.aggregator.memory.recall_log import record, sessions_given
 from fleetmem.aggregator.memory.writer import Writer
-from fleetmem.aggregator.probes import history, host_facts, judge, reports
+from fleetmem.aggregator.probes import checked_facts, history, host_facts, judge, reports
 from fleetmem.aggregator.probes.of_host import clock, freshness, key, version
 from fleetmem.aggregator.publish import ledger_copy, publisher
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions.ingest import ingest
-from fleetmem.core import digests, vault_paths
+from fleetmem.core import digests, times, vault_paths
 from fleetmem.core.probe_result import DOWN, FAIL, WARN
 from fleetmem.core.untrusted_json import UntrustedJson
 from fleetmem.core.wire import Message, WireError
@@ -168,22 +168,41 @@ def forget_session(aggregator: Aggregator, host: Host, message: Message, body: b
     return forget.session_or_project(aggregator, field(message, "id", str), host)
 
 
+def checks(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
+    user_edits.apply_user_edits(aggregator)
+    return {"checks": aggregator.fact_checks.wanted_of(host)}
+
+
 def report(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
     """The last request of a sync that succeeded."""
     said = _report_in(message)
     with aggregator.store.transaction():
         aggregator.hosts.note_report(host, said)
         reports.follow_sync_line(aggregator.store, host, UntrustedJson(said).record("line"))
-    return {}
+        checked_facts.take_results(aggregator, host, UntrustedJson(said), times.now())
+        return {"lab": _lab_status(aggregator, host)}
+
+
+def _lab_status(aggregator: Aggregator, host: Host) -> Message:
+    """For recall and briefings, as far as the host's share goes."""
+    checks = (
+        c for c in aggregator.fact_checks.all() if aggregator.sharing.allows(host.policy, c.path)
+    )
+    failing: dict[str, list[list[str]]] = {}
+    for each in aggregator.hosts.enrolled() if host.policy.vault == "own" else [host]:
+        for probe in history.probes(aggregator.store, each.id):
+            if probe.state in (FAIL, DOWN):
+                failing.setdefault(each.name, []).append([probe.name, probe.detail, probe.since])
+    return {"verdicts": aggregator.fact_checks.verdicts(checks), "failing": failing}
 
 
 def examine(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
     """For `doctor`: the probes of a report that need the aggregator's side. Nothing is stored."""
     now, grace = time.time(), aggregator.settings.verify.asleep_grace
     answer = host_facts.Answer(_report_in(message), now)
-    facts = host_facts.facts_of(aggregator, host, answer, aggregator.vault.is_available())
-    context = judge.context_for(facts, grace, now)._replace(where="here")
-    results = [probe.judge(facts, context, now) for probe in (freshness, key, clock, version)]
+    known = host_facts.facts_of(aggregator, host, answer, aggregator.vault.is_available())
+    context = judge.context_for(known, grace, now)._replace(where="here")
+    results = [probe.judge(known, context, now) for probe in (freshness, key, clock, version)]
     return {"probes": [result._asdict() for result in results if result]}
 
 
@@ -193,7 +212,7 @@ def fleet_status(aggregator: Aggregator, host: Host, message: Message, body: byt
     if host.policy.vault == "own":
         shown, summary = [fleet.aggregator, *fleet.hosts], fleet.summary
     else:
-        shown = [history.of_host(aggregator, host, samples=0)]
+        shown = [history.of_host(aggregator, host, samples=0, with_changes=False)]
         summary = "This host may see only its own status."
     return {
         "summary": summary,
@@ -240,6 +259,7 @@ REQUESTS: dict[
     "given": given,
     "given_to": given_to,
     "forget": forget_session,
+    "checks": checks,
     "report": report,
     "examine": examine,
     "fleet_status": fleet_status,

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pydantic_core import from_json
 
 from fleetmem.aggregator.archive import work
 from fleetmem.aggregator.archive.model import RECAP, Session
 from fleetmem.aggregator.hosts.registry import Host, Registry
+from fleetmem.aggregator.logbook.book import Logbook, Sheet
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.publish_queue import PublishQueue
@@ -24,16 +24,9 @@ _EVENTS_BY_ROWID = (
 _EVENTS_AT_ONCE = 2000
 
 
-class Touch(NamedTuple):
-    """A command that reached another machine."""
-
-    session: str  # its identity
-    event: Event
-
-
 class Archive:
-    def __init__(self, store: Store, hosts: Registry, queue: PublishQueue) -> None:
-        self._store, self._hosts, self._queue = store, hosts, queue
+    def __init__(self, store: Store, hosts: Registry, queue: PublishQueue, logbook: Logbook):
+        self._store, self._hosts, self._queue, self._logbook = store, hosts, queue, logbook
 
     def get(self, identity: str) -> Session | None:
         return next(iter(self.select("WHERE identity = ?", identity)), None)
@@ -88,27 +81,6 @@ class Archive:
             events = from_json(b"[%s]" % b",".join([data[rowid] for rowid in rowids]))
             yield from (event for event in events if not event.get("superseded"))
 
-    def machines_touched(self, identity: str) -> list[str]:
-        """A host's name where the target is one of ours, and otherwise the target as typed."""
-        hosts = {target: self._hosts.reached_by(target) for target in self._targets(identity)}
-        return sorted({host.name if host else target for target, host in hosts.items()})
-
-    def hosts_reached(self, identity: str) -> list[Host]:
-        return list(filter(None, map(self._hosts.reached_by, self._targets(identity))))
-
-    def touches_of(self, host: Host, limit: int) -> list[Touch]:
-        """The newest first."""
-        spellings = [name for name in host.spellings if self._hosts.reached_by(name) == host]
-        rows = self._store.rows(
-            """SELECT identity, data FROM touched JOIN events USING (copy, key)
-               JOIN copies ON copy = copies.id JOIN listed USING (identity)
-               WHERE target IN (SELECT value FROM json_each(?))
-               GROUP BY identity, key
-               ORDER BY json_extract(data, '$.at') DESC, identity, position DESC LIMIT ?""",
-            *(json.dumps(spellings), limit),
-        )
-        return [Touch(identity, from_json(data)) for identity, data in rows]
-
     def work_of(self, identity: str) -> work.Work:
         query = "SELECT work FROM sessions WHERE identity = ?"
         return work.from_json(self._store.value(query, identity))
@@ -124,7 +96,13 @@ class Archive:
     def work_out(self, identity: str) -> None:
         before = self.get(identity)
         assert before
-        done, given, derived = work.of(before, self.events(identity))
+        host, began = self._hosts.named(before.hosts[0]), before.started_at or before.updated_at
+        sheet = Sheet(self._logbook, identity, host, before.cwd or "", began or before.stored_at)
+        done, given, derived = work.of(before, sheet.reading(self.events(identity)))
+        if before.made_by:
+            self._logbook.remove(identity)
+        else:
+            self._logbook.file(sheet)
         self._store.execute(
             """UPDATE sessions SET given_title = ?, derived_title = ?, outcome = ?, work = ?,
                work_revision = revision WHERE identity = ?""",
@@ -146,13 +124,13 @@ class Archive:
     def subjects_showing(self, session: Session) -> list[str]:
         """The session's own notes, and every listing that it appears in."""
         hosts = [self._hosts.named(name) for name in session.hosts]
-        hosts += self.hosts_reached(session.identity)
         return [
             subjects.session(session.identity),
             subjects.month(session.month),
             subjects.HISTORY,
             *([subjects.project(session.project)] if session.project else []),
             *map(subjects.host, hosts),
+            *self._logbook.subjects_showing(session.identity),
         ]
 
     def subjects_linking_to(self, session: Session) -> list[str]:
@@ -170,6 +148,7 @@ class Archive:
             session.identity,
         )
         self._queue.add(*self.subjects_linking_to(session))
+        self._logbook.remove(session.identity)
         self._queue.add(subjects.session(session.identity), rename=True)
 
     def refresh_sessions_on(self, host: Host) -> None:
@@ -177,9 +156,17 @@ class Archive:
             for session in self.select(f"WHERE {_ON_HOST}", host.id):
                 self._queue.add(*self.subjects_showing(session))
 
-    def refresh_sessions_that_touched(self) -> None:
-        query = "SELECT DISTINCT identity FROM touched JOIN copies ON copy = copies.id"
-        self._queue.add(*map(subjects.session, self._store.column(query)))
+    def work_out_again(self, identities: list[str]) -> None:
+        query = "UPDATE sessions SET work_revision = NULL WHERE identity = ?"
+        self._store.execute_many(query, [(identity,) for identity in identities])
+        self._queue.add(*map(subjects.session, identities))
+
+    def refresh_sessions_that_reached(self, host: Host) -> None:
+        """Its name or its aliases may have changed."""
+        self.work_out_again(self._logbook.sessions_misfiled())
+        query = "SELECT DISTINCT session FROM logbook WHERE machine = ?"
+        for identity in self._store.column(query, host.origin):
+            self._queue.add(subjects.session(identity), *self._logbook.subjects_showing(identity))
 
     def _sessions(self, clauses: str, *values: object) -> list[Session]:
         sessions = []
@@ -187,9 +174,3 @@ class Archive:
             names = sorted(self._hosts.by_id(host).name for host in from_json(hosts))
             sessions.append(Session._make([*columns, tuple(names)]))
         return sessions
-
-    def _targets(self, identity: str) -> list[str]:
-        return self._store.column(
-            "SELECT DISTINCT target FROM copies JOIN touched ON copy = id WHERE identity = ?",
-            identity,
-        )

@@ -5,10 +5,7 @@ import json
 from pydantic_core import from_json, to_json
 
 from fleetmem.aggregator.store import Store
-from fleetmem.core import touched
 from fleetmem.core.session import Event, merge_event
-
-_COMMANDS = ("command", "user_command")
 
 
 def store_events(store: Store, copy: int, events: list[Event]) -> bool:
@@ -39,7 +36,6 @@ def store_events(store: Store, copy: int, events: list[Event]) -> bool:
             max(last_at, *(event.get("at") or "" for event in new)),
             copy,
         )
-    _file_under_targets(store, copy, new)
     replace_events(store, copy, changed)
     return bool(new or changed)
 
@@ -50,11 +46,6 @@ def replace_events(store: Store, copy: int, events: list[Event]) -> None:
         "UPDATE events SET data = CAST(? AS TEXT) WHERE copy = ? AND key = ?",
         [(to_json(event), copy, event["key"]) for event in events],
     )
-    store.execute_many(
-        "DELETE FROM touched WHERE copy = ? AND key = ?",
-        [(copy, event["key"]) for event in events],
-    )
-    _file_under_targets(store, copy, events)
 
 
 def place(new: list[Event], last_position: int, last_at: str) -> list[int]:
@@ -71,19 +62,6 @@ def place(new: list[Event], last_position: int, last_at: str) -> list[int]:
         positions.append(order if is_older else order + shift)
         end = max(end, positions[-1])
     return positions
-
-
-def _file_under_targets(store: Store, copy: int, events: list[Event]) -> None:
-    store.execute_many(
-        "INSERT OR IGNORE INTO touched VALUES (?, ?, ?)",
-        [
-            (copy, event["key"], target)
-            for event in events
-            if event.get("type") in _COMMANDS
-            and not (event.get("inherited") or event.get("refused") or event.get("superseded"))
-            for target in touched.targets(event.get("text") or "")
-        ],
-    )
 
 
 def _stored(store: Store, copy: int, keys: list[str]) -> dict[str, Event]:

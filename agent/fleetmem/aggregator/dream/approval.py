@@ -2,30 +2,36 @@
 
 from dataclasses import replace
 
-from fleetmem.aggregator.dream import guard_proposals, journal, review, status
+from fleetmem.aggregator.dream import check_proposals, guard_proposals, journal, review, status
 from fleetmem.aggregator.dream.apply import VerdictApplier
 from fleetmem.aggregator.dream.planning import Plan, Verdict
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.core import times
 from fleetmem.core.errors import FleetmemError
 
+# These add to an item that is there. They are in no cycle, so no undo takes them away.
+_AMENDMENTS = {
+    guard_proposals.KIND: guard_proposals.approve,
+    check_proposals.KIND: check_proposals.approve,
+}
+
 
 def approve(aggregator: Aggregator, plans: dict[int, Plan]) -> list[str]:
     """Returns what became of each."""
     if flagged := [number for number, plan in plans.items() if plan.flag]:
         raise FleetmemError(
-            f"Proposal {flagged[0]} is about an item that a person wrote, so it is only a flag.",
+            f"Proposal {flagged[0]} is only a flag: the item is for you to change.",
             f"Edit the item yourself, then run `fleetmem review reject {flagged[0]}`.",
         )
     aggregator.vault.require()
-    guards = []
+    amended = []
     for held, plan in plans.items():
-        if plan.kind == guard_proposals.KIND:  # in no cycle, since an undo removes no guard
-            guards.append(guard_proposals.approve(aggregator, plan))
+        if plan.kind in _AMENDMENTS:
+            amended.append(_AMENDMENTS[plan.kind](aggregator, plan))
             review.drop(aggregator.store, held)
-    plans = {held: plan for held, plan in plans.items() if plan.kind != guard_proposals.KIND}
+    plans = {held: plan for held, plan in plans.items() if plan.kind not in _AMENDMENTS}
     if not plans:
-        return guards
+        return amended
     number = status.begin(aggregator.store, aggregator.vault, status.APPROVAL)
     journal.append(aggregator, [f"- Approved in review: {journal.now()}"], f"Dream Cycle #{number}")
     settings = aggregator.settings.dream.model_copy(update={"review": False})
@@ -35,4 +41,4 @@ def approve(aggregator: Aggregator, plans: dict[int, Plan]) -> list[str]:
         review.drop(aggregator.store, held)
     query = "UPDATE dream_cycles SET finished_at = ? WHERE number = ?"
     aggregator.store.execute(query, times.now(), number)
-    return guards + applier.tally.lines
+    return amended + applier.tally.lines

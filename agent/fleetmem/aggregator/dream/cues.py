@@ -8,7 +8,8 @@ from fleetmem.aggregator.dream.answer import TEXT, list_of, object_of
 from fleetmem.aggregator.dream.replay import OPENING
 from fleetmem.aggregator.memory.nightly_writer import StoredItem
 from fleetmem.aggregator.store import Store
-from fleetmem.core.memory import attributes, items
+from fleetmem.core.memory import items
+from fleetmem.core.memory.edits.facts import add_attributes
 from fleetmem.core.memory.item import Item
 from fleetmem.core.memory.outline import Outline
 from fleetmem.core.session import shorten
@@ -71,9 +72,6 @@ def added_to(note: str | None, item: Item, cues: list[str]) -> str | None:
     outline = Outline(note or "")
     for now in items.parse(item.path, note or "", item.owner):
         if (now.id, now.text, now.cues) == (item.id, item.text, ""):
-            first = outline.raw[now.first_line - 1]
-            indent = first[: len(first) - len(first.lstrip())]
-            lines = [indent + line for line in attributes.format_all({"cues": cues})]
-            outline.replace(now.last_line, now.last_line, lines)
+            add_attributes(outline, now, {"cues": cues})
             return outline.text
     return note

@@ -25,8 +25,8 @@ _INTRODUCTION = [
 
 def hold(store: Store, plan: Plan) -> int | None:
     """Returns its number, or None if the same is waiting already or was rejected."""
-    is_new_item = plan.digests and not plan.flag
-    digest = plan.digests[0] if is_new_item else digests.of_value([plan.flag, plan.removes])
+    is_by_words = plan.digests and not (plan.flag and plan.removes)
+    digest = plan.digests[0] if is_by_words else digests.of_value([plan.flag, plan.removes])
     added = store.execute(
         "INSERT OR IGNORE INTO dream_held VALUES (NULL, ?, ?, ?)",
         *(digest, json.dumps(sessions_of(plan)), _to_json(plan)),
@@ -67,6 +67,9 @@ def reject(store: Store, number: int, plan: Plan) -> None:
 
 
 def described(plan: Plan) -> str:
+    if check := plan.fields.get("check"):
+        what = f"Check `{check}` on {plan.fields['machine']}"
+        return f"{what} for {plan.confirms} “{plan.text}”, {plan.evidence}."
     if not (pattern := plan.fields.get("guard")):
         return journal.described(plan)
     where = f" on {machine}" if (machine := plan.fields.get("machine")) else ""
@@ -77,12 +80,17 @@ def described(plan: Plan) -> str:
 def write_note(aggregator: Aggregator) -> None:
     with aggregator.store.lock:
         lines = [
-            f"- **{number}.** {escape.inline(described(plan))} "
-            f"({journal.link(aggregator.archive, aggregator.notes, plan.session)})"
+            f"- **{number}.** {escape.inline(described(plan))}{_source(aggregator, plan)}"
             for number, plan in waiting(aggregator.store).items()
         ]
         text = "\n".join([*_INTRODUCTION, *lines, ""]) if lines else None
         item_records.erase_in_note(aggregator, PATH, lambda _: text)
+
+
+def _source(aggregator: Aggregator, plan: Plan) -> str:
+    if not plan.session:
+        return ""
+    return f" ({journal.link(aggregator.archive, aggregator.notes, plan.session)})"
 
 
 def _to_json(plan: Plan) -> str:

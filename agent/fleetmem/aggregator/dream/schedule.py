@@ -2,7 +2,6 @@
 
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from fleetmem.aggregator.settings.dream import DreamSettings
 from fleetmem.aggregator.store import Store
@@ -55,4 +54,4 @@ def after_run(settings: DreamSettings, now: datetime) -> Night:
 
 
 def _local(settings: DreamSettings, now: datetime) -> datetime:
-    return now.astimezone(ZoneInfo(settings.zone) if settings.zone else None)
+    return now.astimezone(settings.time_zone)

@@ -60,8 +60,20 @@ def enforce_ledger(aggregator: Aggregator) -> None:
     _clean_earlier_texts(aggregator, screen)
     native.enforce_ledger(aggregator)
     dream_records.forget_items(aggregator.store, screen.erased)
+    _clean_summaries(aggregator, screen)
     item_records.screen_again(aggregator)
     aggregator.note_erasure()
+
+
+def _clean_summaries(aggregator: Aggregator, screen: Screen) -> None:
+    """The vault may be gone, and then no look at its notes replaces these."""
+    store, erased = aggregator.store, screen.erased
+    for item_id, mark, summary in store.rows("SELECT id, mark, summary FROM seen_items"):
+        is_gone = erased.has_item_id(item_id) or aggregator.ledger.holds(ledger.ITEM, mark)
+        cleaned = None if is_gone else summary and erased.erase_secrets(summary)
+        if cleaned != summary:
+            store.execute("UPDATE seen_items SET summary = ? WHERE mark = ?", cleaned, mark)
+            store.execute("DELETE FROM seen_checks WHERE id = ?", item_id)
 
 
 def drop_history_of_forgotten_projects(aggregator: Aggregator) -> None:

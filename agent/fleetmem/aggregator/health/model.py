@@ -48,6 +48,16 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class LastChange:
+    """A command that changed the machine of a failing probe."""
+
+    text: str  # who ran what, and when
+    title: str  # of its session
+    session_id: str
+    path: str | None
+
+
+@dataclass(frozen=True)
 class Probe:
     name: str
     state: str  # ok, warn, fail, down or skipped: see `core.probe_result`
@@ -56,6 +66,7 @@ class Probe:
     remedy: str
     optional: bool
     since: str  # when it came into this state
+    changes: tuple[LastChange, ...] = ()
 
 
 @dataclass(frozen=True)

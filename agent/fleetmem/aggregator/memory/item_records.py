@@ -1,5 +1,6 @@
 """Records each state of a memory note: its items, its history, and what left it."""
 
+import re
 from collections.abc import Iterator
 
 from fleetmem.aggregator.memory import losses
@@ -20,6 +21,7 @@ from fleetmem.core.session import shorten
 
 NEWS = "memory_news"  # in the store: rises whenever hosts should sync
 _SUMMARY_CHARS = 140
+_CHECK = re.compile(r"(?i)checks?[*_]* ?:")
 _PROJECT_NEWS = ("/tasks.md", "/journal.md")
 
 
@@ -137,21 +139,33 @@ def _record_change(
     accidents = losses.record(aggregator, note, old, text, diff, cause)
     if diff.made_private:
         aggregator.note_erasure()  # indexes may still have it in their free pages
-    gone, has_changed = _record_items(aggregator.store, path, diff)
+    gone, has_changed = _record_items(aggregator, path, diff)
     for words in gone - accidents if cause == BY_EDIT else ():
         if not is_present(aggregator.store, words):
             aggregator.ledger.add(ledger.ITEM, words)  # so that it is not learned again
+    checked = items_with_checks(aggregator.store, path, text)
+    has_changed |= aggregator.fact_checks.note_items(path, checked)
     return has_changed or guarded.differ(path, old, text)
 
 
-def _record_items(store: Store, path: str, diff: Diff) -> tuple[set[str], bool]:
+def items_with_checks(store: Store, path: str, text: str | None) -> list[Item]:
+    """Most notes have none, and are not parsed."""
+    if not text or not _CHECK.search(text):
+        return []
+    return [item for item in items_in(store, path, Masked(text).text) if item.checks]
+
+
+def _record_items(aggregator: Aggregator, path: str, diff: Diff) -> tuple[set[str], bool]:
     """Returns the digests of the words that went, and whether any item changed."""
+    store = aggregator.store
     now = {(part.item.id, part.words): part.item for part in diff.new if part.item}
     if diff.is_whole:
-        rows = store.rows("DELETE FROM seen_items WHERE path = ? RETURNING id, mark", path)
-        before = set(map(tuple, rows))
+        rows = store.rows("DELETE FROM seen_items WHERE path = ? RETURNING id, mark, day", path)
+        before = {(item_id, words): day for item_id, words, day in rows}
     else:
-        before = {(part.item.id, part.words) for part in diff.old if part.item}
+        before = {(part.item.id, part.words): part.item.date for part in diff.old if part.item}
+    dated = before.items() ^ {key: item.date for key, item in now.items()}.items()
+    aggregator.publish_queue.add(*{subjects.day(day) for _, day in dated if day})
     store.execute_many(
         "REPLACE INTO seen_items VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [
@@ -159,11 +173,11 @@ def _record_items(store: Store, path: str, diff: Diff) -> tuple[set[str], bool]:
             for key, i in now.items()
         ],
     )
-    return {words for _, words in before - now.keys()}, before != now.keys()
+    return {words for _, words in before.keys() - now.keys()}, before.keys() != now.keys()
 
 
 def _summary(item: Item) -> str | None:
-    return shorten(item.text, _SUMMARY_CHARS) if item.scope == "project" else None
+    return shorten(item.text, _SUMMARY_CHARS) if item.scope != "session" else None
 
 
 def is_present(store: Store, digest: str) -> bool:

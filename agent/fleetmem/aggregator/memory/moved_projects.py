@@ -13,6 +13,7 @@ _PATH_COLUMNS = {
     "notes": "path",
     "seen_notes": "path",
     "seen_items": "path",
+    "seen_checks": "path",
 }
 _ASIDE = "/"  # no path starts so, which lets two folders swap names
 

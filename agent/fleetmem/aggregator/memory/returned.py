@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fleetmem.aggregator.service import Aggregator
+from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.generated import PROPERTIES
 from fleetmem.aggregator.vault.screen import Screen
 from fleetmem.core.errors import FleetmemError
@@ -41,7 +42,9 @@ def _erase(aggregator: Aggregator, screen: Screen, path: str) -> bool:
         if not is_spare:
             aggregator.notes.set_aside(path, name.rpartition("/")[2].removesuffix(".md"))
     elif screen.erased.covers(text):
-        for table in ("seen_notes", "seen_items"):  # so that it leaves no history
+        days = aggregator.store.column("SELECT day FROM seen_items WHERE path = ?", path)
+        aggregator.publish_queue.add(*map(subjects.day, filter(None, days)))
+        for table in ("seen_notes", "seen_items", "seen_checks"):  # it leaves no history
             aggregator.store.execute(f"DELETE FROM {table} WHERE path = ?", path)
         return aggregator.vault.update(path, lambda _: None)
     else:

@@ -176,6 +176,9 @@ class Writer:
             self._record(change, receipt, intent=None)
             if change.kind in _ITEM_KINDS and receipt.id:
                 self._record_item(change, receipt)
+            if change.kind == "log":
+                self.aggregator.logbook.link_days([change.day])
+                self.aggregator.publish_queue.add(subjects.day(change.day))
             if receipt.path and (focus := change.fields.get("focus")):
                 project = change.author.project
                 focuses.record(

@@ -20,10 +20,9 @@ from fleetmem.aggregator.health.model import (
 )
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.logs import log
-from fleetmem.aggregator.probes import reports
+from fleetmem.aggregator.probes import last_changes, reports
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store, damaged
-from fleetmem.aggregator.vault.publish_queue import PublishQueue
 from fleetmem.core import durations, times
 from fleetmem.core.probe_result import DOWN, FAIL, OK, SKIPPED, WARN, Result
 
@@ -33,15 +32,15 @@ _UNREADABLE = HostStatus(AGGREGATOR_NAME, HostState.FAILING, version=__version__
 
 SAMPLES_KEPT = 288  # a day, at the default interval
 TRANSITIONS_KEPT = 5000
-# A note's name holds its session's topic, which must not outlast the session being forgotten.
-_NAMING_NOTES = ("notes", "conflicts", "memory")
+# A note's name holds its session's topic, and a check its fact's words: both may be forgotten.
+_NAMING_NOTES = ("notes", "conflicts", "memory", "facts")
 
 
 def overview(aggregator: Aggregator, samples: int = 48, now: float | None = None) -> Overview:
     """It works on a damaged store too, and then says so."""
     fault = aggregator.health.unrecorded
     try:
-        own = _of_aggregator(aggregator.store, aggregator.publish_queue, samples)
+        own = _of_aggregator(aggregator, samples)
         hosts = tuple(of_host(aggregator, host, samples) for host in aggregator.hosts.enrolled())
     except sqlite3.DatabaseError as error:
         own, hosts, fault = _UNREADABLE, (), fault or damaged(aggregator.store.path, str(error))
@@ -53,7 +52,10 @@ def overview(aggregator: Aggregator, samples: int = 48, now: float | None = None
     return Overview(state, summary, own.checked_at, own, hosts)
 
 
-def of_host(aggregator: Aggregator, host: Host, samples: int = 48) -> HostStatus:
+def of_host(
+    aggregator: Aggregator, host: Host, samples: int = 48, with_changes: bool = True
+) -> HostStatus:
+    stored = probes(aggregator.store, host.id)
     contact, report = aggregator.hosts.contact(host), reports.latest(aggregator.store, host)
     state, since, checked_at = _state(aggregator.store, host.id)
     heard = [contact.last_seen, report and times.from_seconds(report.at)]
@@ -67,7 +69,7 @@ def of_host(aggregator: Aggregator, host: Host, samples: int = 48) -> HostStatus
         sessions=aggregator.archive.count_on(host),
         backlog=_backlog(report) if report else Backlog(),
         version=(report and report.observed.text("version", 40)) or contact.version,
-        probes=probes(aggregator.store, host.id),
+        probes=last_changes.added_to(aggregator, host, stored) if with_changes else stored,
         history=_history(aggregator.store, host.id, samples),
     )
 
@@ -98,9 +100,10 @@ def last_session(store: Store, host: Host) -> str | None:
     return times.normalize(store.value(query, host.id))
 
 
-def _of_aggregator(store: Store, publish_queue: PublishQueue, samples: int) -> HostStatus:
+def _of_aggregator(aggregator: Aggregator, samples: int) -> HostStatus:
+    store = aggregator.store
     state, since, checked_at = _state(store, AGGREGATOR_ID)
-    waiting, waiting_since = publish_queue.backlog()
+    waiting, waiting_since = aggregator.publish_queue.backlog()
     return HostStatus(
         name=AGGREGATOR_NAME,
         state=state or HostState.OK,
@@ -109,7 +112,7 @@ def _of_aggregator(store: Store, publish_queue: PublishQueue, samples: int) -> H
         sessions=store.value("SELECT count(*) FROM listed"),
         backlog=Backlog(waiting, 0, times.normalize(waiting_since)),
         version=__version__,
-        probes=probes(store, AGGREGATOR_ID),
+        probes=last_changes.added_to(aggregator, None, probes(store, AGGREGATOR_ID)),
         history=_history(store, AGGREGATOR_ID, samples),
     )
 

@@ -27,8 +27,8 @@ class Answer(NamedTuple):
     at: float
 
 
-def ask(key: paramiko.PKey, host: Host, seconds: float) -> Answer:
-    request = json.dumps({"probes": custom.for_host(host)}).encode()
+def ask(key: paramiko.PKey, host: Host, checks: list[str], seconds: float) -> Answer:
+    request = json.dumps({"probes": custom.for_host(host), "checks": checks}).encode()
     printed = dial.run(key, host, "report", seconds, request)
     last_line = printed.strip().rpartition(b"\n")[2]  # a login script may print first
     try:

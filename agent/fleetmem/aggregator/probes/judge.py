@@ -6,9 +6,10 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from fleetmem.aggregator import faults
+from fleetmem.aggregator.health.fact_checks import Check
 from fleetmem.aggregator.health.model import Finding, HostState
 from fleetmem.aggregator.hosts.registry import Host
-from fleetmem.aggregator.probes import custom, host_facts, of_host
+from fleetmem.aggregator.probes import checked_facts, custom, host_facts, of_host
 from fleetmem.aggregator.probes.observe import Observations
 from fleetmem.aggregator.probes.of_host import reachable, sync
 from fleetmem.aggregator.probes.of_host.contract import Facts
@@ -118,7 +119,12 @@ def aggregator_finding(results: list[Result], redactor: Redactor) -> Finding:
 
 
 def host_finding(
-    aggregator: Aggregator, host: Host, observed: Observations, redactor: Redactor, now: float
+    aggregator: Aggregator,
+    host: Host,
+    observed: Observations,
+    checks: list[Check],
+    redactor: Redactor,
+    now: float,
 ) -> Finding:
     grace, has_vault = (
         aggregator.settings.verify.asleep_grace,
@@ -127,6 +133,7 @@ def host_finding(
     try:
         facts = host_facts.facts_of(aggregator, host, observed.answer_of(host), has_vault)
         state, results = judge_host(facts, observed.extras_of(host), grace, now)
+        results += checked_facts.of_host(checks, host, state is HostState.ASLEEP)
     except sqlite3.Error:
         raise
     except Exception as error:  # even a bug costs only this host

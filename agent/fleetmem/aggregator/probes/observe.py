@@ -28,8 +28,11 @@ class Observations:
         self.began = time.monotonic()
         self._seconds, self._own_extras = settings.deadline, settings.probes * of_aggregator
         self._own = _start_own(aggregator, thorough) if of_aggregator else {}
+        checks = aggregator.fact_checks.last_wanted
         self._dials = {
-            host.id: _start(host_facts.ask, aggregator.key, host, self._seconds)
+            host.id: _start(
+                host_facts.ask, aggregator.key, host, checks.get(host.id, []), self._seconds
+            )
             for host in hosts
             if host.policy.address
         }

@@ -55,8 +55,9 @@ def _commit(commit: work.Result) -> str:
 
 
 def _machine(aggregator: Aggregator, name: str) -> str:
-    host = aggregator.hosts.find(name)
-    return aggregator.notes.link(subjects.host(host), name) if host else escape.inline(name)
+    return aggregator.notes.link(
+        subjects.machine(aggregator.logbook.machine_of(name.lower())), name
+    )
 
 
 def _subagents(aggregator: Aggregator, session: Session) -> list[str]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from fleetmem.aggregator.faults import explained
 from fleetmem.aggregator.logs import log
 from fleetmem.aggregator.memory import item_records, recovery, returned, user_edits
-from fleetmem.aggregator.publish import base_file, ledger_copy
+from fleetmem.aggregator.publish import base_file, day_links, ledger_copy
 from fleetmem.aggregator.publish.kinds import KINDS
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store
@@ -35,6 +35,8 @@ def open_vault(aggregator: Aggregator) -> None:
             setup.claim(vault, store, subfolder)
             queue_everything(aggregator)
         setup.confirm(vault, store, subfolder)
+        if aggregator.logbook.take_new_basis():
+            aggregator.archive.work_out_again(store.column("SELECT identity FROM sessions"))
     if vault.is_available():
         marker.sign_as_writer(vault.root)
         _remove_temporaries(aggregator)
@@ -92,6 +94,8 @@ def publish_some(aggregator: Aggregator) -> int:
         aggregator.vault.require()
         deadline = time.monotonic() + SLICE_SECONDS
         changed = _write_some(aggregator) if _work_out_sessions(aggregator, deadline) else 0
+        if not aggregator.publish_queue.count_due():
+            _tell_of_logbook(aggregator)
     if time.monotonic() > deadline:
         time.sleep(_PAUSE_SECONDS)
     return changed
@@ -113,6 +117,7 @@ def queue_everything(aggregator: Aggregator) -> None:
             *map(subjects.native, store.column("SELECT id FROM native_notes")),
             *map(subjects.project, projects),
             *map(subjects.host, aggregator.hosts.all()),
+            *aggregator.logbook.subjects_showing(None),
             *store.column("SELECT DISTINCT subject FROM notes"),
             subjects.HISTORY,
         )
@@ -130,6 +135,13 @@ def follow_moves(aggregator: Aggregator, changes: dict[str, str | None]) -> None
 def first_path(aggregator: Aggregator, subject: str) -> str | None:
     kind, key = subjects.split(subject)
     return KINDS[kind].first_path(aggregator, key)
+
+
+def _tell_of_logbook(aggregator: Aggregator) -> None:
+    day_links.add_those_due(aggregator)
+    if aggregator.logbook.has_news:
+        aggregator.logbook.has_news = False
+        item_records.announce(aggregator.store)
 
 
 def _erase_in_strays(aggregator: Aggregator) -> None:

@@ -92,8 +92,8 @@ def without_inherited_words(header: Header, preview: str | None, own: list[Event
 def _erase(aggregator: Aggregator, session: Session) -> None:
     aggregator.publish_queue.add(*aggregator.archive.subjects_linking_to(session))
     copies = "SELECT id FROM copies WHERE identity = ?"
-    for table in ("touched", "events"):
-        aggregator.store.execute(f"DELETE FROM {table} WHERE copy IN ({copies})", session.identity)
+    aggregator.logbook.remove(session.identity)
+    aggregator.store.execute(f"DELETE FROM events WHERE copy IN ({copies})", session.identity)
     for table in ("copies", "sessions"):
         aggregator.store.execute(f"DELETE FROM {table} WHERE identity = ?", session.identity)
     aggregator.note_erasure()

@@ -77,12 +77,9 @@ def _store_record(aggregator: Aggregator, host: Host, update: Header, events: li
     if not row and is_empty and events and all(event.get("superseded") for event in events):
         return True  # an older reader would have made a session of it, and none did
     copy = row["id"] if row else _new_copy(aggregator.store, host, header, identity)
-    # A command that turns out to be refused leaves the note of the machine that it named.
-    reached = aggregator.archive.hosts_reached(identity) if row else []
     if store_events(store, copy, events) or header != known:
         headers.save_header(store, copy, header)
         _update_session(aggregator, host, identity)
-        aggregator.publish_queue.add(*map(subjects.host, reached), arriving_from=host)
     return True
 
 

@@ -73,6 +73,11 @@ class DreamSettings(Section):
             raise ValueError("Write it as 03:30, on the 24-hour clock")
         return f"{found[1]:0>2}:{found[2]}"
 
+    @property
+    def time_zone(self) -> ZoneInfo | None:
+        """The user's. None stands for this machine's."""
+        return ZoneInfo(self.zone) if self.zone else None
+
     @field_validator("zone")
     @classmethod
     def _known_zone(cls, name: str | None) -> str | None:

@@ -20,7 +20,7 @@ PROPERTIES = (
     *("fleetmem_id", "fleetmem_type", "title", "agent", "host", "hosts", "session_id"),
     *("session_kind", "project_id", "project_name", "started_at", "updated_at", "steps", "model"),
     *("branch", "cwd", "touched", "session_note", "part", "total-sessions", "total-steps"),
-    *("session_outcome", "session_resume"),
+    *("session_outcome", "session_resume", "logbook_of"),
 )
 
 

@@ -1,7 +1,8 @@
 """The aggregator's own index of the shared notes. It is brought up to date only when needed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from fleetmem.aggregator.locks import OrderedLock
 from fleetmem.aggregator.vault.catalog import Catalog
@@ -16,6 +17,7 @@ class VaultIndex:
     def __init__(self, path: str, vault: Vault, catalog: Catalog, lock: OrderedLock) -> None:
         self._path, self._vault, self._catalog = path, vault, catalog
         self._lock = lock
+        self.lab_status: Callable[[], dict[str, Any]] = dict  # what no note holds
 
     @contextmanager
     def current(self) -> Iterator[NoteIndex]:
@@ -56,3 +58,4 @@ class VaultIndex:
                 index.set_meta("position", str(position))
                 index.set_meta("generation", generation)
                 index.commit()
+            index.set_lab_status(self.lab_status())

@@ -57,7 +57,7 @@ def claim(vault: Vault, store: Store, subfolder: str | None) -> None:
         marker.write(vault.root, chosen)
     with store.transaction():
         # Memory that this folder lacks was not deleted by anyone.
-        for table in ("notes", "files", "seen_notes", "seen_items"):
+        for table in ("notes", "files", "seen_notes", "seen_items", "seen_checks"):
             store.execute(f"DELETE FROM {table}")
         ProjectFolders(store, Vault(vault.root, chosen)).drop_foreign_folders()
         store.set("vault", {"root": str(vault.root), "marker": chosen.model_dump()})

@@ -18,7 +18,20 @@ def project(project_id: str) -> str:
 
 
 def host(enrolled: Host) -> str:
-    return f"host:{enrolled.origin}"
+    return machine(enrolled.origin)
+
+
+def machine(key: str) -> str:
+    """A host by its origin, or a machine that was only reached. It keeps its note if enrolled."""
+    return f"host:{key}"
+
+
+def logbook(machine_key: str, month_name: str) -> str:
+    return f"logbook:{month_name} {machine_key}"
+
+
+def day(date: str) -> str:
+    return f"day:{date}"
 
 
 def native(note_id: str) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import argparse
 
-from fleetmem.cli import aggregator_link, memory_link, output
+from fleetmem.cli import memory_link, output
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.guards.guard import Guard
 from fleetmem.core.memory.item import LESSON_SCOPES
@@ -74,10 +74,8 @@ def _describe(guard: Guard) -> None:
     from fleetmem.core.index.past_commands import matching
     from fleetmem.core.session import shorten
     from fleetmem.host import ssh_config
-    from fleetmem.host.memory import guards
 
-    is_aggregator = aggregator_link.acts_on_aggregator()
-    enrolled = aggregator_link.call("hosts.machines") if is_aggregator else guards.machines()[1]
+    enrolled = memory_link.enrolled_machines()
     known = ssh_config.with_aliases(enrolled)
     names = machines.names_of(guard.machine, known)
     if guard.machine and enrolled and names.isdisjoint(map(machines.plain, enrolled)):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from fleetmem.cli import memory_link
-from fleetmem.core.memory import categories
+from fleetmem.cli import memory_link, output
+from fleetmem.core.memory import categories, fact_checks
 from fleetmem.core.memory.change import Author
 from fleetmem.core.memory.item import SCOPES
 
@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--role", help="whose memory it goes in, such as reviewer (scopes agent and project)"
     )
     memory_link.add_attribute_arguments(parser)
+    parser.add_argument(
+        "--check",
+        metavar="KIND:VALUE",
+        help="what that machine looks at, at each sync: port:8920, unit:NAME or file:/path",
+    )
     memory_link.add_author_arguments(parser)
     parser.set_defaults(wrong_usage=parser.error)
 
@@ -34,11 +39,23 @@ def run(arguments: argparse.Namespace) -> None:
     memory = memory_link.open_memory(arguments)
     if mistake := _mistake(arguments.scope, arguments.role, memory.author):
         arguments.wrong_usage(mistake)
+    if arguments.check is not None and not arguments.on:
+        arguments.wrong_usage("--check needs --on MACHINE")
+    if arguments.check is not None and not fact_checks.is_valid(fact_checks.plain(arguments.check)):
+        arguments.wrong_usage(f"--check is not understood. {fact_checks.REMEDY}")
     text = memory_link.text_of(arguments.text)
     receipt = memory.add_fact(
-        text, arguments.scope, arguments.category, arguments.role, arguments.cue, arguments.on
+        text,
+        arguments.scope,
+        arguments.category,
+        arguments.role,
+        arguments.cue,
+        arguments.on,
+        arguments.check,
     )
     memory_link.show(receipt, "fact")
+    if arguments.check and not memory_link.may_be_a_host(arguments.on):
+        output.notice(f"No host is named {arguments.on}, so the check waits until one is enrolled.")
 
 
 def _mistake(scope: str, role: str | None, author: Author) -> str | None:

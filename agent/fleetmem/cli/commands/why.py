@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import time
 from typing import Any
 
 from fleetmem.cli import aggregator_link, output, packets
 from fleetmem.cli.arguments import add_json_flag
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.memory import note_paths
+from fleetmem.core.memory import fact_checks, note_paths
 from fleetmem.core.memory.item import Item
 from fleetmem.core.plurals import counted
 from fleetmem.core.project import display_name
@@ -23,6 +24,7 @@ _OCCASIONS = {
     "start": "at the start",
     "prompt": "with a prompt",
     "failure": "after a failed command",
+    "command": "with a command",
     recall_log.TOOL: "through a tool",
 }
 
@@ -75,6 +77,7 @@ def _show_item(item: Item) -> None:
         "Kind": "lesson" if item.kind == "lesson" else f"{item.category}, scope {scope}",
         "Kept in": f"{item.path}, line {item.first_line}",
         "Date": item.date,
+        "Check": item.checks and f"{item.checks} on {item.machine}: {_checked(item)}",
         "Source": item.source or unknown,
         "Session": item.source_path,
     }
@@ -82,6 +85,10 @@ def _show_item(item: Item) -> None:
     for name, value in details.items():
         if value:
             print(f"{name + ':':<9}{harmless(value)}")
+
+
+def _checked(item: Item) -> str:
+    return fact_checks.in_words(item.verdict, time.time())
 
 
 def _show_records(rows: list[dict[str, Any]], where: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -13,7 +14,6 @@ from fleetmem.core.index.catalog import Hit
 from fleetmem.core.index.passages import Places
 from fleetmem.core.index.query import Term
 from fleetmem.core.index.roles import Span
-from fleetmem.core.notes.patterns import pattern
 
 PASSAGE_CHARS = 650
 WHOLE_CHARS = 900  # a message, or the rest of one, that is not worth cutting
@@ -115,7 +115,7 @@ class Reading:
             s for s in self.spans if s.role == roles.CONCLUSION and s.start >= passage.span.end
         ]
         for span in reversed(later[:CORRECTION_TURNS]):
-            if pattern(_TAKES_BACK).search(self.text, span.start, span.start + FOLLOW_UP_CHARS):
+            if re.search(_TAKES_BACK, self.text[span.start : span.start + FOLLOW_UP_CHARS]):
                 return next(self._passages(span, set()))
         return None
 

@@ -36,12 +36,21 @@ CREATE TABLE items (
     kind TEXT NOT NULL, category TEXT NOT NULL, scope TEXT NOT NULL, owner TEXT, topic TEXT,
     source TEXT, source_path TEXT, path TEXT NOT NULL, first_line INTEGER NOT NULL,
     last_line INTEGER NOT NULL, id_written INTEGER NOT NULL, keeper TEXT, cues TEXT NOT NULL,
-    machine TEXT NOT NULL, guards TEXT NOT NULL, asks INTEGER NOT NULL, terms TEXT NOT NULL);
+    machine TEXT NOT NULL, guards TEXT NOT NULL, asks INTEGER NOT NULL, checks TEXT NOT NULL,
+    verdict TEXT NOT NULL, terms TEXT NOT NULL);
+CREATE INDEX items_with_checks ON items (id) WHERE checks != '';
 CREATE INDEX items_with_guards ON items (path) WHERE guards != '';
 CREATE INDEX items_by_id ON items (id);
 CREATE INDEX items_by_path ON items (path);
 CREATE INDEX items_by_keeper ON items (keeper, id) WHERE keeper IS NOT NULL;
 CREATE TABLE item_terms (term TEXT, item INTEGER, PRIMARY KEY (term, item)) WITHOUT ROWID;
+CREATE TABLE logbook (
+    note INTEGER NOT NULL, plain_name TEXT NOT NULL, machine TEXT NOT NULL, at TEXT NOT NULL,
+    command TEXT NOT NULL, failed INTEGER, host TEXT NOT NULL, agent TEXT NOT NULL,
+    session_id TEXT NOT NULL, is_change INTEGER NOT NULL, asked TEXT NOT NULL, title TEXT NOT NULL,
+    path TEXT);
+CREATE INDEX logbook_by_note ON logbook (note);
+CREATE INDEX logbook_by_machine ON logbook (plain_name, at);
 CREATE TABLE fixes (
     note INTEGER NOT NULL, signature TEXT NOT NULL, failed TEXT NOT NULL, worked TEXT NOT NULL);
 CREATE INDEX fixes_by_note ON fixes (note);

@@ -1,10 +1,11 @@
-"""Takes the generated lines out of a project's, host's, month's or the history's note."""
+"""Takes the generated lines out of a listing, such as a project's, host's or day's note."""
 
 from __future__ import annotations
 
 import re
 
-from fleetmem.core.notes import generated
+from fleetmem.core.notes import generated, logbook_note
+from fleetmem.core.notes.patterns import pattern
 
 _REGION = re.compile(r"<!-- fleetmem:begin .*?(?:<!-- fleetmem:end -->|\Z)", re.S)
 _LINK = r"\[\[[^\[\]|\n]*/[^\[\]|\n]*\|[^\[\]\n]*\]\]"  # ours have a whole path and a label
@@ -23,6 +24,8 @@ _SENTENCE = "|".join(
         rf"(?:[\d,]+ sessions?\b.*)?{_LINK}(?: · {_LINK})*",
         r"[\d,]+ sessions? and .* UTC\.",
         r"These are the newest .* has them all\.",
+        rf"## (?:Logbook|What (?:broke|was \w+(?: on)?))$|### {_LINK}$",
+        r"[\d,]+ earlier changes? of this session: .*",
         r"\*\*(?:Objective|Open tasks):\*\*.*",
     )
 )
@@ -38,5 +41,9 @@ def remarks(body: str) -> str:
     if generated.is_unedited(body):
         return _REGION.sub("", body)
     if "<!-- fleetmem:begin " not in body:
-        return _OURS.sub("", body)
-    return _REGION.sub(lambda region: _OURS.sub("", region[0]), body)
+        return _without_ours(body)
+    return _REGION.sub(lambda region: _without_ours(region[0]), body)
+
+
+def _without_ours(text: str) -> str:
+    return _OURS.sub("", pattern(logbook_note.PARTS).sub("", text))

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fleetmem.core import sqlite
 from fleetmem.core.errors import FleetmemError
@@ -21,6 +21,7 @@ from fleetmem.core.memory.item import Item
 if TYPE_CHECKING:
     from fleetmem.core.guards.guard import Guard
     from fleetmem.core.index.answers import Answer
+    from fleetmem.core.notes.logbook_note import Entry
 
 
 class NoteIndex:
@@ -187,6 +188,26 @@ class NoteIndex:
 
         with self.snapshot() as db:
             return [guard for item in catalog.guarded_items(db) for guard in of_item(item)]
+
+    def logbook(
+        self,
+        names: Collection[str] = (),
+        since: str = "",
+        with_looks: bool = False,
+        limit: int | None = None,
+    ) -> list[Entry]:
+        """Newest first. `names` are the plain ones of a machine; with none, of every machine."""
+        from fleetmem.core.index import lab
+
+        with self.snapshot() as db:
+            return lab.logbook(db, names, since, with_looks, limit)
+
+    def set_lab_status(self, status: Mapping[str, Any]) -> None:
+        """What no note holds: the `verdicts` on items' checks, and what is `failing`."""
+        from fleetmem.core.index import lab
+
+        with self._writing() as db:
+            lab.set_status(db, status)
 
     def sessions(self, *, project: str | None = None, limit: int | None = 10) -> list[Session]:
         """The most recently active first."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from fleetmem.core import vault_paths
@@ -11,7 +11,7 @@ from fleetmem.core.index import fixes, listings, roles, session_text
 from fleetmem.core.index.text import composed, storable
 from fleetmem.core.memory import items, native
 from fleetmem.core.memory.item import Item
-from fleetmem.core.notes import escape, properties, session_reader
+from fleetmem.core.notes import escape, logbook_note, properties, session_reader
 from fleetmem.core.session import Event, shorten
 
 CHUNK_CHARS = 8000
@@ -73,6 +73,7 @@ class Note(NamedTuple):
     fixes: list[tuple[str, str, str]]
     ending: tuple[str | None, str | None] = (None, None)  # the last prompt and reply
     work: Work | None = None
+    logbook: Sequence[logbook_note.Entry] = ()
 
 
 def read(path: str, text: str) -> Note:
@@ -87,7 +88,11 @@ def read(path: str, text: str) -> Note:
         return _read_session(description, head, body, values)
     if kind in ("table", "host", "project"):
         remarks = _plain(listings.remarks(body))
-        return Note(description, _chunks(head, remarks, []) if remarks else [], [], [])
+        machine = _text(values, logbook_note.MACHINE)
+        entries = list(logbook_note.read(machine, properties.split(text)[1])) if machine else []
+        return Note(
+            description, _chunks(head, remarks, []) if remarks else [], [], [], logbook=entries
+        )
     # A memory.md without a project id gets its owner from the index.md beside it, if there is one.
     found = items.parse(path, text, project_id="unknown")
     if kind == native.TYPE:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 
+from fleetmem.core import machines
 from fleetmem.core.index.catalog import ITEM_COLUMNS, placeholders, to_item
 from fleetmem.core.index.reader import Chunk, Description, Note
 from fleetmem.core.index.terms import item_terms
@@ -28,6 +29,8 @@ def store(db: sqlite3.Connection, note: Note, searchable: bool) -> None:
     if note.work:
         db.execute("INSERT INTO work VALUES (?, ?, ?, ?, ?, ?)", (note_id, *note.work))
     db.executemany("INSERT INTO fixes VALUES (?, ?, ?, ?)", [(note_id, *f) for f in note.fixes])
+    entries = [(note_id, machines.plain(entry.machine), *entry) for entry in note.logbook]
+    db.executemany(f"INSERT INTO logbook VALUES ({'?, ' * 12}?)", entries)
     if searchable:
         _store_chunks(db, note_id, note.chunks)
     _store_items(db, path, note.items)
@@ -47,6 +50,7 @@ def remove(db: sqlite3.Connection, path: str, searchable: bool) -> None:
 
 def _remove_description(db: sqlite3.Connection, note_id: int) -> None:
     db.execute("DELETE FROM fixes WHERE note = ?", (note_id,))
+    db.execute("DELETE FROM logbook WHERE note = ?", (note_id,))
     db.execute("DELETE FROM endings WHERE note = ?", (note_id,))
     db.execute("DELETE FROM work WHERE note = ?", (note_id,))
     db.execute("DELETE FROM notes WHERE id = ?", (note_id,))
@@ -92,6 +96,7 @@ def _store_items(db: sqlite3.Connection, path: str, items: list[Item]) -> None:
     for item in items:
         if same_words := stored.get((item.text, item.topic, item.cues, item.machine)):
             number, terms, old = same_words.pop(0)
+            item = item._replace(verdict=old.verdict * (old.checks == item.checks))
             if old != item:
                 db.execute(replace, (number, terms, *item))
             continue

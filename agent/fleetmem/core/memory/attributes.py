@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from fleetmem.core.guards.guard import STRAY
+from fleetmem.core.memory import fact_checks
 from fleetmem.core.memory.outline import BULLET, Block, Line
 from fleetmem.core.notes import escape
 from fleetmem.core.notes.guard import release
@@ -21,6 +22,7 @@ _NAMES = {
     **dict.fromkeys(("machine", "on"), "machine"),
     **dict.fromkeys(("guard", "guards"), "guards"),
     "ask": "asks",
+    **dict.fromkeys(("check", "checks"), "checks"),
 }
 _ATTRIBUTE = re.compile(rf"(?i){BULLET.pattern}[*_]*({'|'.join(_NAMES)})[*_]* ?::?(?:\*\*|__)?(.*)")
 _STRAY_GUARD = re.compile(rf"(?:{BULLET.pattern})?[*_]*[Gg]uard[*_]* ?:.*[`*]\.?$")
@@ -62,6 +64,7 @@ def format_all(fields: Mapping[str, Any]) -> list[str]:
         "machine": escape.inline(fields.get("machine", "")),
         "guard": fields.get("guard") and escape.code_span(fields["guard"]),
         "ask": fields.get("ask") and "yes",
+        "check": fields.get("check") and escape.code_span(fields["check"]),
         "cues": escape.inline(_BETWEEN_VALUES.join(fields.get("cues", ()))),
     }
     return [f"  - {name}: {value}" for name, value in values.items() if value]
@@ -73,9 +76,11 @@ def _name_of(line: Line) -> str | None:
 
 
 def _is_meant(name: str, value: str, has_guard: bool) -> bool:
-    """A person's "on: the first of each month" and "ask: the landlord" are words of the item."""
+    """A person's "on: the first of each month" and "check: the oil" are words of the item."""
     if name == "asks":
         return has_guard and _answer(value) is not None
+    if name == "checks":
+        return bool(pattern(r"(?i)(?:port|unit|file)(?: ?[:=]| \S+$)").match(_literal(value)))
     return name != "machine" or has_guard or len(value.split()) == 1
 
 
@@ -112,5 +117,6 @@ _READERS: dict[str, Callable[[list[str]], object]] = {
     "cues": lambda values: escape.unescape(" ".join(_BETWEEN_VALUES.join(values).split())),
     "machine": lambda values: _BETWEEN_VALUES.join(dict.fromkeys(map(_machine, values))),
     "guards": lambda values: "\n".join(_literal(value) or _EMPTY for value in values),
+    "checks": lambda values: "\n".join(fact_checks.plain(_literal(value)) for value in values),
     "asks": lambda values: all(map(_answer, values)),
 }

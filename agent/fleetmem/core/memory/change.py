@@ -66,7 +66,7 @@ class Receipt(NamedTuple):
     cause: str = ""
     remedy: str = ""
     unreached: Sequence[str] = ()  # after a `forget`: where copies may remain
-    amended: bool = False  # the item was there already, and got a machine or a guard
+    amended: bool = False  # the item was there already, and got a machine, guard or check
 
     @property
     def is_refusal(self) -> bool:

@@ -29,3 +29,5 @@ class Item(NamedTuple):
     machine: str = ""  # that it is about, as typed
     guards: str = ""  # their patterns, one to a line
     asks: bool = False  # its guards ask the person, rather than refuse
+    checks: str = ""  # such as "port:8920", one to a line
+    verdict: str = ""  # on those, from the aggregator and not from the note; see `fact_checks`

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from fleetmem.core import machines, vault_paths
-from fleetmem.core.memory import categories, tags
+from fleetmem.core.memory import categories, fact_checks, tags
 from fleetmem.core.memory.change import Author, Change, Refused
 from fleetmem.core.memory.erasing import redact_note
 from fleetmem.core.memory.item import LESSON_SCOPES, SCOPES
@@ -22,6 +22,7 @@ FIELDS = {
         "role": "name",
         "cues": "lines",
         "machine": "machine",
+        "check": "check",
     },
     "lesson": {
         "text": "line",
@@ -78,6 +79,8 @@ def validated(change: Change, redactor: Redactor) -> Change:
     for name in (next(iter(forms)), *(["text"] if change.kind in _NEEDS_TEXT else [])):
         if name not in change.fields:
             raise Refused(f"The {name} is missing.", "Give one.")
+    if "check" in change.fields and "machine" not in change.fields:
+        raise Refused("A check needs the machine that is to make it.", "Name it, as with --on nas.")
     fields = {
         name: _value(name, forms[name], given, redactor) for name, given in change.fields.items()
     }
@@ -113,10 +116,8 @@ def _value(name: str, form: str, given: Any, redactor: Redactor) -> Any:
         return given is True
     if not isinstance(given, str):
         raise Refused(f"The {name} is not text.", "Give it as a string.")
-    if form == "machine":
-        return _machine(given.strip(), redactor)
-    if form == "pattern":
-        return _pattern(given.strip(), redactor)
+    if form in _ATTRIBUTES:
+        return _ATTRIBUTES[form](given.strip(), redactor)
     if form in _CHOICES:
         return _choice(name, given, _CHOICES[form])
     if form == "name":
@@ -151,6 +152,16 @@ def _pattern(given: str, redactor: Redactor) -> str:
     if redact_note(redactor, given) != given:
         raise Refused("The guard holds what looks like a secret.", "Put a lone * in its place.")
     return given
+
+
+def _check(given: str, redactor: Redactor) -> str:
+    check = fact_checks.plain(given)
+    if not fact_checks.is_valid(check) or redact_note(redactor, check) != check:
+        raise Refused(f"{redactor.redact(check[:2000])[:60]!r} is no check.", fact_checks.REMEDY)
+    return check
+
+
+_ATTRIBUTES = {"machine": _machine, "pattern": _pattern, "check": _check}
 
 
 def _choice(name: str, given: str, choices: tuple[str, ...]) -> str:

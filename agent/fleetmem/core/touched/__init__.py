@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from fleetmem.core.machines import is_name
-from fleetmem.core.touched.runs import runs
-
-_MAX_CHARS = 100_000
+MAX_CHARS = 100_000
 _COMMANDS_SHOWN = 3
 _SHOWN_CHARS = 120
 
 
 def targets(command: str) -> list[str]:
     """Lower-cased host names and addresses, each once. Jump hosts are not among them."""
-    if not _may_connect(command):
+    if not may_connect(command):
         return []
-    hosts = (host.lower().rstrip(".") for run in runs(command[:_MAX_CHARS]) for host in run.reaches)
+    from fleetmem.core.machines import is_name
+    from fleetmem.core.touched.runs import runs
+
+    hosts = (host.lower().rstrip(".") for run in runs(command[:MAX_CHARS]) for host in run.reaches)
     return list(dict.fromkeys(filter(is_name, hosts)))
 
 
-def _may_connect(script: str) -> bool:
+def may_connect(script: str) -> bool:
+    """The quick look, which is all that the hook before most commands has time for."""
     return "ssh" in script or "scp" in script or "rsync" in script or "sftp" in script
 
 

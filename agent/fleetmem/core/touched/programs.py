@@ -164,7 +164,17 @@ def handed_on(words: list[str]) -> Handed:
     if program == "tailscale":  # as in `tailscale ssh HOST`
         rest = words[_skip_options(words, 1, Options())[1] :]
         return Handed(commands=[rest] if rest[:1] == ["ssh"] else [])
+    if program in ("docker", "systemctl") and words[1:2] in (["-H"], ["--host"]) and words[2:]:
+        if program == "docker" and not words[2].startswith("ssh://"):
+            return Handed()
+        return Handed([_login_host(words[2])], [[program, *words[3:]]], logs_in=True)
     return _of_runner(program, words) or Handed(_copied_with(program, words))
+
+
+def copied_to(words: list[str]) -> tuple[str, str]:
+    """The host that scp or rsync writes to, which is empty for this one, and the path as typed."""
+    operands = _operands(words, _COPIERS[name_of(words)])
+    return (_path_host(operands[-1]), operands[-1]) if operands[1:] else ("", "")
 
 
 def name_of(words: list[str]) -> str:

@@ -23,6 +23,7 @@ class Run(NamedTuple):
     reaches: Sequence[str]  # the hosts that it connects to itself, as typed
     logins: tuple[str, ...]  # those that ssh went through to where it runs; none for this machine
     via: tuple[str, ...]  # the programs that handed it on, outermost first
+    writes: Sequence[str] = ()  # the files that its output is sent to
 
 
 class _Place(NamedTuple):
@@ -47,16 +48,18 @@ class _Walk:
                 _learn(command.words, variables)
             own = place if command.input is None else place._replace(input=command.input)
             for words in _spellings(command.words, variables):
-                yield from self._command(words, own, variables)
+                yield from self._command(words, own, variables, command.writes)
                 if self._work_left < 0 and place.via:
                     return
 
-    def _command(self, words: list[str], place: _Place, variables: Variables) -> Iterator[Run]:
+    def _command(
+        self, words: list[str], place: _Place, variables: Variables, writes: Sequence[str] = ()
+    ) -> Iterator[Run]:
         words = programs.from_program(words)
         if not words:
             return
         handed = programs.handed_on(words)
-        yield Run(words, handed.hosts, place.logins, place.via)
+        yield Run(words, handed.hosts, place.logins, place.via, writes)
         self._work_left -= len(words)
         if len(place.via) >= _MAX_DEPTH or self._work_left < 0:
             return

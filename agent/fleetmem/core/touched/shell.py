@@ -34,6 +34,7 @@ class Command:
     def __init__(self, words: list[str] | None = None) -> None:
         self.words = words or []
         self.input: str | None = None  # what of it is known; None if it reads the script's own
+        self.writes: list[str] = []  # the files that its output is sent to
         self.feeders: list[Command] = []  # those whose output is piped to it
 
 
@@ -73,6 +74,8 @@ class _Reader:
         braces: list[int] = []  # where each open group starts
         while True:
             separator, words = self._read_command(command, closer, nesting), command.words
+            if command.writes and not words:  # `> file` empties it
+                words.append(":")
             if words:
                 braces += [len(self.commands)] * (words[0] == "{")
                 last = braces.pop() if braces and words == ["}"] else len(self.commands)
@@ -108,7 +111,7 @@ class _Reader:
             if has_ended:
                 return text
             if kind in _REDIRECTIONS:
-                role = kind
+                role = text.lstrip("0123456789&") if kind == "redirection" else kind
             elif kind == "plain" and word is None and text[0] == "#":
                 self._at = token.start(kind)
                 self._take_line()
@@ -121,6 +124,10 @@ class _Reader:
             self._documents.append((command, word, is_bare))
         elif role == "herestring":
             command.input = word
+        elif role in (">", ">>", ">|"):
+            command.writes.append(word)
+        elif role == "<" and word != "/dev/null":
+            command.input = UNKNOWN
         elif role is None:
             command.words.append(word)
 

@@ -18,6 +18,8 @@ from fleetmem.host.checks.observe import Observation
 
 Probe = dict[str, Any]
 
+NO_SYSTEMD = "unknown, since no systemd answers"
+
 _SECONDS_EACH = 3
 _MAX_PROBES = 64
 
@@ -64,16 +66,16 @@ def name_of(probe: Probe) -> str:
 
 def answer(probe: Probe, seconds: float = _SECONDS_EACH) -> dict[str, Any]:
     if "unit" in probe:
-        state = {"fault": _unit_fault(probe["unit"], bool(probe.get("user")))}
+        state = {"fault": unit_fault(probe["unit"], bool(probe.get("user")))}
     elif "port" in probe:
         address = probe.get("address", "localhost")
-        state = {"fault": _port_fault(address, probe["port"], seconds)}
+        state = {"fault": port_fault(address, probe["port"], seconds)}
     else:
         state = _file_state(probe["file"])
     return {"target": _target(probe), **state}
 
 
-def _port_fault(address: str, port: int, seconds: float) -> str:
+def port_fault(address: str, port: int, seconds: float) -> str:
     """Empty if the port accepts a connection."""
     import socket
 
@@ -97,7 +99,7 @@ def _target(probe: Probe) -> str:
     )
 
 
-def _unit_fault(unit: str, is_users: bool) -> str:
+def unit_fault(unit: str, is_users: bool) -> str:
     from fleetmem.host import programs
 
     command = ["systemctl", *["--user"] * is_users, "show", "-p", "LoadState,ActiveState", "--"]
@@ -106,7 +108,7 @@ def _unit_fault(unit: str, is_users: bool) -> str:
     states = dict(line.partition("=")[::2] for line in shown.split())
     if states.get("LoadState") == "not-found":
         return "not installed"
-    state = states.get("ActiveState", "unknown, since no systemd answers")
+    state = states.get("ActiveState", NO_SYSTEMD)
     return "" if state in ("active", "reloading") else state
 
 

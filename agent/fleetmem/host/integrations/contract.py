@@ -46,6 +46,7 @@ START = "start"
 PROMPT = "prompt"  # a person typed `Call.prompt`
 STEP = "step"  # a tool ended in an agent whose prompts take no text; a due start packet goes here
 FAILURE = "failure"  # a shell command failed; see `Call.failure`
+COMMAND = "command"  # `Call.command` may reach a machine, and this is the moment to say so
 STOP = "stop"  # a turn ended; no text can be given
 
 DENY, ASK = "deny", "ask"  # what can be decided about `Call.command`
@@ -70,7 +71,7 @@ class Call(NamedTuple):
     workspaces: tuple[str, ...] = ()
     prompt: str = ""  # not empty exactly when PROMPT is a moment; not redacted
     failure: Optional[Failure] = None  # set exactly when FAILURE is a moment
-    command: str = ""  # a shell command that is about to run; not redacted
+    command: str = ""  # about to run, or just run where no text can precede it; not redacted
 
 
 class Dialect(Protocol):

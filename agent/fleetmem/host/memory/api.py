@@ -78,9 +78,10 @@ class Memory:
         role: str | None = None,
         cues: Sequence[str] = (),
         machine: str | None = None,
+        check: str | None = None,
     ) -> Receipt:
         """`role` names whose memory it is: with the scope agent, or within a project."""
-        attributes = {"cues": cues or None, "machine": machine}
+        attributes = {"cues": cues or None, "machine": machine, "check": check}
         return self._one("fact", text=text, scope=scope, category=category, role=role, **attributes)
 
     def add_lesson(

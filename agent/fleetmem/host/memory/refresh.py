@@ -36,3 +36,10 @@ def refresh(connection: Connection, progress: Progress, set_aside: list[str]) ->
             ledger_copy.update(connection)
         purge_if_due(store, index)
     return pulled
+
+
+def keep_lab_status(status: object) -> None:
+    """What the aggregator says is failing, and what it makes of facts' checks."""
+    if isinstance(status, dict):
+        with NoteIndex(index_path()) as index:
+            index.set_lab_status(status)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from fleetmem.core.guards.guard import Guard, likely
 from fleetmem.host.harness import GUARD_OPENING
 from fleetmem.host.integrations import hooks
-from fleetmem.host.integrations.contract import ASK, DENY, Call
+from fleetmem.host.integrations.contract import ASK, COMMAND, DENY, Call
 from fleetmem.host.memory import guards
 from fleetmem.host.recall import health
 
@@ -17,19 +17,36 @@ _MOST_SHOWN = 3
 _LESSON_CHARS = 600
 
 
-def answer(agent: str, event: str, payload: object, say: Callable[[str, str], object]) -> None:
-    """Calls `say` once, with a reason and a decision, or with neither. A fault stops nothing."""
+def answer(agent: str, event: str, payload: object, say: Callable[..., object]) -> None:
+    """Calls `say` once, with a guard's reason and decision, a briefing, or nothing."""
     reason, decision, error = "", "", None
     try:
         call = hooks.parse(agent, event, payload)
         if found := _stopping(call):
             decision = ASK if found[0].asks and hooks.can_ask(agent) else DENY
             reason = _reason(found, decision)
+        elif (
+            COMMAND in call.moments
+            and hooks.size_cap(agent, event)
+            and _is_briefing_due(agent, call)
+        ):
+            from fleetmem.host.recall.hook import Hook
+
+            Hook(agent, event).answer(payload, say)
+            return
     except Exception as fault:
         error = health.describe(fault)
     say(reason, decision)
     with suppress(OSError):
         health.record_error(agent, event, error)
+
+
+def _is_briefing_due(agent: str, call: Call) -> bool:
+    """Most commands over ssh are not a session's first, and should cost as little as any other."""
+    from fleetmem.host.recall import reached, recall_log
+
+    given = recall_log.keys_given(agent, call.session_id)
+    return bool(call.session_id and reached.unbriefed(call.command, given))
 
 
 def _stopping(call: Call) -> list[Guard]:

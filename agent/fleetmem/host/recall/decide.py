@@ -7,7 +7,8 @@ stands in for the budget of the settings.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 
 from fleetmem.core.index import NoteIndex, relevance, word_weights
 from fleetmem.core.index.catalog import Hit
@@ -107,6 +108,32 @@ def at_failure(
     fixes = [entry for entry in _fixes(index, command, error) if entry.key not in given]
     wanted = Packet([*lessons[:MOST_LESSONS], *fixes], left_out=len(lessons[MOST_LESSONS:]))
     return _in_mode(wanted, settings, room)
+
+
+def at_command(
+    index: NoteIndex,
+    machines: Mapping[str, Collection[str]],
+    asker: Asker,
+    settings: Settings,
+    *,
+    given: Collection[str] = (),
+) -> Packet:
+    """`machines` has the names of each that the session reaches for the first time."""
+    from fleetmem.host.recall import briefing
+
+    if settings.recall == "off":
+        return Packet()
+    told, entries, left_out = set(given), list[Entry](), 0
+    if not settings.inject_profile:
+        told.update(item.id for item in index.items(scope="user"))
+    for machine, names in machines.items():
+        packet = briefing.about(index, machine, names, asker, told, time.time())
+        told.update(entry.key for entry in packet.entries)
+        entries += packet.entries
+        left_out += packet.left_out
+    if settings.recall == "advisory" and entries:
+        return Packet(notices=[ADVICE])
+    return Packet(entries, left_out, advice=briefing.ADVICE)
 
 
 def asks_to_remember(prompt: str) -> bool:

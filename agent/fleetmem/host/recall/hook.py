@@ -16,7 +16,7 @@ from fleetmem.core.index import NoteIndex
 from fleetmem.core.index.text import storable
 from fleetmem.host import settings
 from fleetmem.host.integrations import hooks
-from fleetmem.host.integrations.contract import COMPACTED, PROMPT, START, STEP, STOP, Call
+from fleetmem.host.integrations.contract import COMMAND, COMPACTED, PROMPT, START, STEP, STOP, Call
 from fleetmem.host.recall import decide, health, local, recall_log
 from fleetmem.host.recall.packet import Asker, Packet, joined, room_for, size
 
@@ -34,6 +34,7 @@ class Hook:
         self._start: str | None = None  # the start state to record, if this call changes it
         self._call = Call()
         self._project: str | None = None
+        self._briefed: list[str] = []
 
     def answer(self, payload: object, say: Callable[[str], object]) -> None:
         """Calls `say` once, with the text for the model, which is often empty."""
@@ -71,7 +72,8 @@ class Hook:
     def _packet(self, log: recall_log.RecallLog | None) -> Packet:
         call = self._call
         start_due = self._is_start_due()
-        if not (self._cap and (start_due or call.prompt or call.failure)):
+        machines = self._unbriefed() if self._cap else {}
+        if not (self._cap and (start_due or call.prompt or call.failure or machines)):
             return Packet()
         chosen = settings.load()
         if chosen.recall == "off":
@@ -87,10 +89,25 @@ class Hook:
             elif call.prompt:
                 room = min(room_for(chosen.prompt_budget_tokens), self._cap // (1 + start_due))
                 packet = decide.at_prompt(index, call.prompt, asker, chosen, given=keys, room=room)
+            if machines:
+                told = {*keys, *(entry.key for entry in packet.entries)}
+                packet = joined(
+                    packet, decide.at_command(index, machines, asker, chosen, given=told)
+                )
             if start_due:
                 with self._swallowing():
                     packet = self._with_start(index, asker, chosen, packet)
             return packet
+
+    def _unbriefed(self) -> dict[str, set[str]]:
+        """Without a session, a briefing would come with every command."""
+        if COMMAND not in self._call.moments or not self._call.session_id:
+            return {}
+        from fleetmem.host.recall import reached
+
+        found = reached.unbriefed(self._call.command, self._standing.keys)
+        self._briefed = list(map(reached.key_of, found))
+        return found
 
     def _find_project(
         self, log: recall_log.RecallLog | None, chosen: settings.Settings
@@ -183,7 +200,7 @@ class Hook:
         if self._start:
             log.set_start(*who, self._start, now)
         moment = START if self._call.moments[-1] == STEP else self._call.moments[-1]
-        log.add(*who, (entry.key for entry in packet.entries), now, moment)
+        log.add(*who, [*(entry.key for entry in packet.entries), *self._briefed], now, moment)
         log.commit()
 
     @contextmanager

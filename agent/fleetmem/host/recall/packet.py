@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Optional
 
@@ -91,8 +92,16 @@ def item_entry(section: str, item: Item, reason: str) -> Entry:
     # A native note's path names its topic, its host and its agent.
     origin = item.path if item.keeper else item.source or item.path
     about = item.machine and f"about {item.machine}"
-    source = ", ".join(filter(None, [about, item.date, origin, evidence, item.id]))
+    source = ", ".join(filter(None, [about, _checked(item), item.date, origin, evidence, item.id]))
     return Entry(section, item.text, reason, source, item.id, item.path)
+
+
+def _checked(item: Item) -> str:
+    if not item.checks:
+        return ""
+    from fleetmem.core.memory import fact_checks
+
+    return fact_checks.in_words(item.verdict, time.time())
 
 
 def room_for(tokens: int) -> int:
@@ -122,6 +131,7 @@ def joined(first: Packet, second: Packet) -> Packet:
         first.left_out + second.left_out,
         [*first.notices, *second.notices],
         first.more_uncounted or second.more_uncounted,
+        first.advice if first.left_out else second.advice,
     )
 
 
@@ -135,7 +145,11 @@ def harmless(text: str) -> str:
     line = " ".join(text.split())
     if not line.isprintable():
         line = "".join(filter(str.isprintable, line))
-    return _disarmed(line, _FRAMING)
+    return unframed(line)
+
+
+def unframed(text: str) -> str:
+    return _disarmed(text, _FRAMING)
 
 
 def without_own_tag(text: str) -> str:

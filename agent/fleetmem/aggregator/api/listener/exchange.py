@@ -85,6 +85,7 @@ class Exchange:
             "has_losses": aggregator.departures.has_losses(),
             "native": native.version(store, host),
             "moves": True,  # it knows the requests `filed` and `move`
+            "has_checks": bool(aggregator.fact_checks.wanted_of(host)),
             "name": host.name,
             "machines": {} if host.policy.vault == "none" else aggregator.hosts.machines(),
             "share": host.policy.vault,

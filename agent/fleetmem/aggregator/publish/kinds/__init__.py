@@ -7,7 +7,16 @@ always be generated again.
 from collections.abc import Iterator
 from typing import Protocol
 
-from fleetmem.aggregator.publish.kinds import history, host, month, native, project, session
+from fleetmem.aggregator.publish.kinds import (
+    day,
+    history,
+    host,
+    logbook,
+    month,
+    native,
+    project,
+    session,
+)
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault.generated import Note
 
@@ -27,4 +36,6 @@ KINDS: dict[str, Kind] = {
     "history": history,
     "host": host,
     "project": project,
+    "logbook": logbook,
+    "day": day,
 }

@@ -53,6 +53,13 @@ def _ways_in(aggregator: Aggregator) -> str:
     }
     groups = {
         "Hosts": [notes.link(subjects.host(host), host.name) for host in aggregator.hosts.all()],
+        "Other machines": [
+            notes.link(subjects.machine(machine), machine)
+            for machine in aggregator.store.column(
+                "SELECT DISTINCT machine FROM logbook ORDER BY 1"
+            )
+            if not aggregator.logbook.host_of(machine)
+        ],
         "Projects": [
             notes.link(subjects.project(project), projects.name_of(project))
             for project in projects.folders()

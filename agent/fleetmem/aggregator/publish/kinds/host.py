@@ -1,29 +1,48 @@
-"""A host's note: its agents, its projects, its recent sessions, and what others did to it."""
+"""A machine's note: what was changed on it, and a host's agents, projects and recent sessions."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
-from fleetmem.aggregator.archive.archive import Archive
-from fleetmem.aggregator.hosts.registry import Host, Registry
+from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.publish import logbook_entries
 from fleetmem.aggregator.publish.kinds import tables
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault import subjects
-from fleetmem.aggregator.vault.generated import GeneratedNotes, Note
+from fleetmem.aggregator.vault.generated import Note
 from fleetmem.core.notes import escape
 from fleetmem.core.plurals import counted
-from fleetmem.core.session import shorten
 
 _RECENT_SESSIONS = 30
-_RECENT_COMMANDS = 100
+_RECENT_DAYS, _RECENT_VISITS = 14, 25  # of those with a change
+_OF_LAST_DAYS = """machine = ?1 AND is_change AND day IN
+    (SELECT DISTINCT day FROM logbook WHERE machine = ?1 AND is_change ORDER BY 1 DESC LIMIT ?2)"""
 
 
-def first_path(aggregator: Aggregator, origin: str) -> str | None:
-    name = escape.file_name(_host(aggregator.hosts, origin).name)
-    return f"{aggregator.vault.layout.hosts}/{name}.md"
+def first_path(aggregator: Aggregator, machine: str) -> str | None:
+    book = aggregator.logbook
+    if not (book.host_of(machine) or book.rows("machine = ? LIMIT 1", machine)):
+        return None
+    return f"{aggregator.vault.layout.hosts}/{escape.file_name(book.name_of(machine))}.md"
 
 
-def render(aggregator: Aggregator, origin: str) -> Iterator[Note]:
-    host = _host(aggregator.hosts, origin)
+def render(aggregator: Aggregator, machine: str) -> Iterator[Note]:
+    host, name = aggregator.logbook.host_of(machine), aggregator.logbook.name_of(machine)
+    sections = {
+        "Logbook": _changes(aggregator, machine),
+        **(_work(aggregator, host) if host else {}),
+    }
+    count = counted(aggregator.archive.count_on(host) if host else 0, "session")
+    body = tables.document(
+        f"# {escape.inline(name)}",
+        f"{count}{'' if host and host.key else '; not enrolled'}. "
+        + aggregator.notes.link(subjects.HISTORY, "Session history"),
+        *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
+    )
+    yield Note({"host": name, "fleetmem_type": "host"}, body)
+
+
+def _work(aggregator: Aggregator, host: Host) -> dict[str, str]:
     agents = [
         (escape.cell(name), *rest) for name, *rest in _grouped(aggregator.store, host, "agent")
     ]
@@ -35,24 +54,11 @@ def render(aggregator: Aggregator, origin: str) -> Iterator[Note]:
         for key, *rest in _grouped(aggregator.store, host, "project")
     ]
     recent = aggregator.archive.latest_on(host, _RECENT_SESSIONS)
-    sections = {
-        "Agents": agents and tables.table(("Agent", "Sessions", "Last active"), agents),
-        "Projects": projects and tables.table(("Project", "Sessions", "Last active"), projects),
-        "Recent sessions": recent and tables.of_sessions(aggregator.notes, recent),
-        "Done to this machine over SSH": _commands(aggregator.archive, aggregator.notes, host),
+    return {
+        "Agents": tables.table(("Agent", "Sessions", "Last active"), agents) * bool(agents),
+        "Projects": tables.table(("Project", "Sessions", "Last active"), projects) * bool(projects),
+        "Recent sessions": tables.of_sessions(aggregator.notes, recent) * bool(recent),
     }
-    count = counted(aggregator.archive.count_on(host), "session")
-    body = tables.document(
-        f"# {escape.inline(host.name)}",
-        f"{count}{'' if host.key else '; not enrolled'}. "
-        + aggregator.notes.link(subjects.HISTORY, "Session history"),
-        *(f"## {heading}\n\n{table}" for heading, table in sections.items() if table),
-    )
-    yield Note({"host": host.name, "fleetmem_type": "host"}, body)
-
-
-def _host(hosts: Registry, origin: str) -> Host:
-    return next(host for host in hosts.all() if host.origin == origin)
 
 
 def _grouped(store: Store, host: Host, column: str) -> list[tuple[str, int, str]]:
@@ -66,16 +72,21 @@ def _grouped(store: Store, host: Host, column: str) -> list[tuple[str, int, str]
     return list(map(tuple, rows))
 
 
-def _commands(archive: Archive, notes: GeneratedNotes, host: Host) -> str:
-    rows = [
-        (
-            (event.get("at") or "")[:16].replace("T", " "),
-            escape.cell(shorten(event.get("text") or "", 200)),
-            "failed" if event.get("failed") else "",
-            escape.cell(f"{', '.join(session.hosts)}, {session.agent}"),
-            tables.session_link(notes, session),
-        )
-        for identity, event in archive.touches_of(host, _RECENT_COMMANDS)
-        if (session := archive.get(identity))
-    ]
-    return tables.table(("When", "Command", "Result", "From", "Session"), rows) if rows else ""
+def _changes(aggregator: Aggregator, machine: str) -> str:
+    """The latest visits, and then the way to every month."""
+    months = aggregator.logbook.months_of(machine)
+    rows = aggregator.logbook.rows(_OF_LAST_DAYS, machine, _RECENT_DAYS)
+    visits = logbook_entries.visits(aggregator, rows)[: -_RECENT_VISITS - 1 : -1]
+    paragraphs = []
+    for heading, of_day in groupby(visits, lambda visit: visit[0]):
+        paragraphs.append(f"### {heading}")
+        for _, visit in of_day:
+            paragraphs += logbook_entries.excerpt(aggregator, visit, level=4)
+    listed = (
+        f"- {counted(changes, 'change')} and {counted(looks, 'look')} "
+        f"({logbook_entries.month_link(aggregator, machine, month)})"
+        for month, changes, looks in months
+    )
+    return "\n\n".join(
+        [*paragraphs, "### All changes and looks", "\n".join(listed)] if months else []
+    )

@@ -32,7 +32,7 @@ def render(aggregator: Aggregator, identity: str) -> Iterator[Note]:
     if session.made_by:
         yield _left_out(session)
         return
-    touched = aggregator.archive.machines_touched(identity)
+    touched = aggregator.logbook.machines_reached(identity)
     bodies = session_note.render_parts(aggregator.archive.events(identity), session.agent)
     part, body = 1, next(bodies, None)
     while body is not None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from fleetmem.core import machines
 from fleetmem.core.memory import attributes, categories, items, note_paths
 from fleetmem.core.memory.change import Change, Refused
@@ -102,15 +105,16 @@ def _has_room(item: Item, change: Change, outline: Outline) -> bool:
     machine, has_guard = change.fields.get("machine", ""), "guard" in change.fields
     is_bullet = outline.line(item.first_line - 1).is_bullet
     if machines.plain(machine) == machines.plain(item.machine):
-        return is_bullet or not has_guard
+        return is_bullet or not (has_guard or "check" in change.fields)
     if machine:
         return is_bullet and not (item.machine or item.guards)
     return not has_guard
 
 
 def _amended(change: Change, outline: Outline, item: Item) -> Edited:
-    """The item gets the change's machine and guard, if it lacks them."""
+    """The item gets the change's machine, guard and check, if it lacks them."""
     guard, asks = change.fields.get("guard"), change.fields.get("ask", False)
+    check = change.fields.get("check")
     if guard and item.guards and asks != item.asks:
         raise Refused(
             f"The lesson {item.id} has a guard that {'asks' if item.asks else 'refuses'}.",
@@ -120,13 +124,20 @@ def _amended(change: Change, outline: Outline, item: Item) -> Edited:
         "machine": "" if item.machine else change.fields.get("machine", ""),
         "guard": guard not in item.guards.splitlines() and guard,
         "ask": asks and not item.asks,
+        "check": check not in item.checks.splitlines() and check,
     }
-    lines = attributes.format_all(lacking)
+    is_amended = add_attributes(outline, item, lacking)
+    return Edited(outline.text, item.id, amended=is_amended)
+
+
+def add_attributes(outline: Outline, item: Item, fields: Mapping[str, Any]) -> bool:
+    """Under an item that is a bullet. Returns whether there were any."""
+    lines = attributes.format_all(fields)
     if lines:
         first = outline.line(item.first_line - 1)
         indent = " " * (first.indent + len(first.text.split()[0]) - 1)  # "1." is wider than "-"
         outline.replace(item.last_line, item.last_line, [indent + line for line in lines])
-    return Edited(outline.text, item.id, amended=bool(lines))
+    return bool(lines)
 
 
 def _new_id(change: Change, text: str) -> str:

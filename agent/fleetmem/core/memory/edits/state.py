@@ -14,16 +14,40 @@ _DAY = re.compile(r"\W*(\d{4}-\d\d-\d\d)")
 
 
 def log(change: Change, path: str, text: str | None, origin: Origin) -> Edited:
-    outline = Outline("# Agent log\n" if text is None else text)
+    outline = _log_outline(text)
     line = f"- **{change.by}** ({origin.host}): {escape.inline(change.fields['text'])}"
-    days = [(day[1], s) for s in outline.sections if (day := _DAY.match(s.title))]
-    today = next((section for day, section in days if day == change.day), None)
-    if today:
+    if today := _section_of(outline, change.day):
         outline.add_first(today, [line])
     else:
-        older = (section.heading for day, section in days if day < change.day)
-        outline.add_block(next(older, outline.whole.end), [f"## {change.day}", line])
+        _add_day(outline, change.day, line)
     return Edited(outline.text)
+
+
+def with_day_link(text: str | None, day: str, link: str) -> str:
+    """The log, with a link under the day's heading. It is no bullet, since it is no entry."""
+    outline = _log_outline(text)
+    if section := _section_of(outline, day):
+        outline.add_block(section.start, [link])
+    else:
+        _add_day(outline, day, link)
+    return outline.text
+
+
+def _log_outline(text: str | None) -> Outline:
+    return Outline("# Agent log\n" if text is None else text)
+
+
+def _days(outline: Outline) -> list[tuple[str, Section]]:
+    return [(day[1], s) for s in outline.sections if (day := _DAY.match(s.title))]
+
+
+def _section_of(outline: Outline, date: str) -> Section | None:
+    return next((section for day, section in _days(outline) if day == date), None)
+
+
+def _add_day(outline: Outline, date: str, line: str) -> None:
+    older = (section.heading for day, section in _days(outline) if day < date)
+    outline.add_block(next(older, outline.whole.end), [f"## {date}", line])
 
 
 def update(change: Change, path: str, text: str | None, origin: Origin) -> Edited:

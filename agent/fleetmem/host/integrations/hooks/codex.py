@@ -18,7 +18,7 @@ from fleetmem.host.integrations.hooks.common import (
     with_prompt,
 )
 
-INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
 BEFORE_COMMAND = ("PreToolUse",)
 CAN_ASK = False  # it takes that for a failed hook, and runs the command
 reply, decide = nested_reply, nested_decision

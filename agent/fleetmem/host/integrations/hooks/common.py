@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from fleetmem.core import touched
 from fleetmem.host import harness
 from fleetmem.host.integrations import own_commands
 from fleetmem.host.integrations.contract import (
+    COMMAND,
     COMPACTED,
     FAILURE,
     PROMPT,
@@ -71,13 +73,20 @@ def with_prompt(call: Call, prompt: str) -> Call:
 def with_failure(call: Call, failure: Failure | None) -> Call:
     if failure is None or not failure.command:
         return call
-    return call._replace(moments=(FAILURE,), failure=failure._replace(error=failure.error.strip()))
+    return call._replace(
+        moments=(*call.moments, FAILURE), failure=failure._replace(error=failure.error.strip())
+    )
 
 
 def with_command(call: Call, payload: Payload, tool: str) -> Call:
     """Before a call of the shell's tool, under the names that Claude Code set."""
     is_shell = payload.get("tool_name") == tool
-    return call._replace(command=text_at(payload, "tool_input", "command")) if is_shell else call
+    return reaching(call, text_at(payload, "tool_input", "command")) if is_shell else call
+
+
+def reaching(call: Call, command: str) -> Call:
+    moments = (*call.moments, COMMAND) if touched.may_connect(command) else call.moments
+    return call._replace(command=command, moments=moments)
 
 
 def lifecycle(event: str, payload: Payload) -> Call:

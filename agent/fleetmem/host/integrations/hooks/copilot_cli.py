@@ -9,6 +9,7 @@ from fleetmem.host.integrations.hooks.common import (
     decoded,
     flat_decision,
     flat_reply,
+    reaching,
     session,
     text_at,
     with_failure,
@@ -35,6 +36,7 @@ def parse(event: str, payload: Payload) -> Call:
     if event == "userPromptSubmitted" and not payload.get("parentAgentId"):
         return with_prompt(call, text_at(payload, "prompt"))
     if event in ("postToolUse", "postToolUseFailure") and payload.get("toolName") == "bash":
+        call = reaching(call, text_at(decoded(payload.get("toolArgs")), "command"))
         return with_failure(call, _failure(payload))
     return call._replace(moments=_MOMENTS.get(event, ()))
 

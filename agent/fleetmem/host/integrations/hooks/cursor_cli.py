@@ -38,7 +38,7 @@ def parse(event: str, payload: Payload) -> Call:
     if event == "beforeSubmitPrompt":
         return with_prompt(call, text_at(payload, "prompt"))
     if event in ("postToolUse", "postToolUseFailure"):
-        call = with_failure(call, _failure(payload))
+        call = with_failure(with_command(call, payload, "Shell"), _failure(payload))
         return call._replace(moments=(STEP, *call.moments))
     return call._replace(moments=_MOMENTS.get(event, ()))
 

@@ -28,7 +28,7 @@ def parse(event: str, payload: Payload) -> Call:
     if event == "BeforeAgent":
         return with_prompt(call._replace(moments=(START,)), text_at(payload, "prompt"))
     if event == "AfterTool" and payload.get("tool_name") == "run_shell_command":
-        return with_failure(call, _failure(payload))
+        return with_failure(with_command(call, payload, "run_shell_command"), _failure(payload))
     if event == "AfterAgent":
         return call._replace(moments=(STOP,))
     # With the trigger "auto" it fires before every turn, whether or not anything is compressed.

@@ -13,6 +13,7 @@ from fleetmem.host.integrations.hooks.common import (
     flat_reply,
     list_at,
     number_at,
+    reaching,
     session,
     text_at,
     with_failure,
@@ -60,12 +61,16 @@ def parse(event: str, payload: Payload) -> Call:
         typed = [p for p in parts if dig(p, "type") == "text" and not dig(p, "synthetic")]
         return with_prompt(call, "\n".join(text_at(part, "text") for part in typed))
     if name == "tool.execute.after" and dig(payload, "input", "tool") == "bash":
+        call = reaching(call, text_at(payload, "input", "args", "command"))
         return with_failure(call, _failure(payload))
     if name == "session.prompt" and not dig(payload, "metadata", "schedule"):
         return with_prompt(call, text_at(payload, "text"))
-    if name == "execute.after" and (code := number_at(payload, "output", "exit")):
+    if name == "execute.after":
         command, output = text_at(payload, "input", "command"), text_at(payload, "output", "output")
-        return with_failure(call, Failure(command, output, code))
+        code = number_at(payload, "output", "exit")
+        return with_failure(
+            reaching(call, command), Failure(command, output, code) if code else None
+        )
     return call
 
 

@@ -8,6 +8,7 @@ from fleetmem.host.integrations.contract import COMPACTED, START, STOP, Call, Fa
 from fleetmem.host.integrations.hooks.common import (
     flat_decision,
     flat_reply,
+    reaching,
     session,
     text_at,
     with_failure,
@@ -35,6 +36,7 @@ def parse(event: str, payload: Payload) -> Call:
     if event == "input":
         return with_prompt(call, text_at(payload, "text"))
     if event == "tool_result":
+        call = reaching(call, text_at(payload, "command"))
         output, _, status = text_at(payload, "output").rpartition("\n")
         if code := re.fullmatch(r"Command exited with code (-?\d{1,10})", status):
             return with_failure(call, Failure(text_at(payload, "command"), output, int(code[1])))

@@ -14,7 +14,7 @@ from fleetmem.host.integrations.hooks.common import (
     with_prompt,
 )
 
-INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
 BEFORE_COMMAND = ("PreToolUse",)
 CAN_ASK = True
 reply, decide = nested_reply, nested_decision

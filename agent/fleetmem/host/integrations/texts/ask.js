@@ -45,6 +45,9 @@ async function guard(event, payload) {
   if (decision === "deny" || decision === "ask") return { reason, asks: decision === "ask" }
 }
 
+// Such a command may reach a machine, about which there may be something to say.
+const mayConnect = (command) => /ssh|scp|rsync|sftp/.test(command)
+
 const harmless = (hook) => async (...given) => {
   try {
     return await hook(...given)

@@ -24,7 +24,7 @@ async function server(context) {
       input.tool === "bash" && guard("tool.execute.before", { input, output, directory })),
 
     "tool.execute.after": harmless(async (input, output) => {
-      if (input.tool !== "bash" || !output.metadata.exit) return
+      if (input.tool !== "bash" || !(output.metadata.exit || mayConnect(input.args.command))) return
       const text = await ask("tool.execute.after", { input, output, directory })
       if (text) output.output += `\n\n${text}`
     }),
@@ -68,7 +68,7 @@ async function setup(context) {
 
   await context.tool.hook("execute.after", harmless(async (call) => {
     const { tool, sessionID, input, result } = call
-    if (tool !== "shell" || !result.metadata.exit) return
+    if (tool !== "shell" || !(result.metadata.exit || mayConnect(input.command))) return
     const text = await ask("execute.after", { sessionID, input, output: result.output, directory })
     if (text) call.result = { ...result, content: [...result.content, { type: "text", text }] }
   }))

@@ -21,9 +21,10 @@ export default function (pi) {
 
   on("tool_result", async (event, tell) => {
     // The result of a script's call goes to the script, and not to the model.
-    if (event.toolName !== "bash" || !event.isError || event.parentToolCallId) return
-    const { input, content, structuredContent } = event
-    const text = await tell({ command: input.command, output: content[0].text })
+    if (event.toolName !== "bash" || event.parentToolCallId) return
+    const { input, content, structuredContent, isError } = event
+    if (!(isError || mayConnect(input.command))) return
+    const text = await tell({ command: input.command, output: isError ? content[0].text : "" })
     if (text) return { content: [...content, { type: "text", text }], structuredContent }
   })
 

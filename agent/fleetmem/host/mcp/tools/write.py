@@ -19,6 +19,8 @@ def append_fact(
     category: str | None = None,
     role: str | None = None,
     cues: Sequence[str] = (),
+    on: str | None = None,
+    check: str | None = None,
 ) -> str:
     """Remember a lasting fact, decision or preference."""
     if scope == "session" and not caller.session:
@@ -28,7 +30,7 @@ def append_fact(
             "Use the scope project instead.",
         )
     memory = caller.project_memory if scope == "project" else caller.memory
-    return written(memory.add_fact(text, scope, category, role, cues), "Stored")
+    return written(memory.add_fact(text, scope, category, role, cues, on, check), "Stored")
 
 
 def add_lesson(
@@ -74,6 +76,7 @@ def update_state(
 
 
 _CUES = Argument("cues", "3 things a user might type when it matters.", kind=list)
+_ON = Argument("on", "Its machine.")
 TOOLS = [
     Tool(
         append_fact,
@@ -86,6 +89,8 @@ TOOLS = [
             Argument("category", choices=tuple(categories.HEADINGS)),
             Argument("role", "Whose memory, e.g. reviewer."),
             _CUES,
+            _ON,
+            Argument("check", "There: port:80, unit:NAME or file:/path"),
         ],
     ),
     Tool(
@@ -96,7 +101,7 @@ TOOLS = [
             Argument("topic"),
             Argument("scope", choices=LESSON_SCOPES),
             _CUES,
-            Argument("on", "Its machine."),
+            _ON,
             Argument("guard", "Propose a block, e.g. zfs destroy *"),
         ],
     ),

@@ -1,0 +1,1 @@
+"""What was done to each machine: which commands changed it, and which only looked."""

@@ -1,0 +1,175 @@
+"""Keeps the logbook's rows, and has the notes that show them written again when they change."""
+
+import time
+from collections.abc import Iterable, Iterator
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
+
+from fleetmem.aggregator.hosts.registry import Host, Registry
+from fleetmem.aggregator.logbook import effects, rules
+from fleetmem.aggregator.store import Store
+from fleetmem.aggregator.vault import subjects
+from fleetmem.aggregator.vault.publish_queue import PublishQueue
+from fleetmem.core import machines, times
+from fleetmem.core.notes.logbook_note import AT_WORK_SECONDS
+from fleetmem.core.session import Event, shorten
+
+DAYS_TO_LINK = "days_to_link"  # in the store: those that the agent log is to link to
+_BASIS = "logbook_basis"
+_ASKED_CHARS = 300
+_MOST_DAYS_LINKED = 7  # a first sync must not fill the agent log with years of links
+
+
+class Row(NamedTuple):
+    session: str  # its identity
+    number: int
+    target: str
+    machine: str
+    at: str
+    day: str
+    is_change: bool
+    failed: bool | None
+    asked: str
+    command: str
+
+
+class Sheet:
+    """What one session adds to the logbook."""
+
+    def __init__(self, book: "Logbook", identity: str, host: Host, folder: str, at: str) -> None:
+        self.identity = identity
+        self.rows: list[Row] = []
+        self.days: set[str] = set()
+        self._book, self._host, self._folder = book, host, folder
+        self._at, self._asked = at, ""
+
+    def reading(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Passes the events on, so that a session is read only once."""
+        for number, event in enumerate(events):
+            self._take(number, event)
+            yield event
+        self.days = self.days or {self._book.day_of(self._at)}
+
+    def _take(self, number: int, event: Event) -> None:
+        """What the person rewound still ran, so it is listed."""
+        kind, self._at = event.get("type"), event.get("at") or self._at
+        if kind in ("prompt", "task"):
+            self._asked = event.get("text") or ""
+        if event.get("inherited") or event.get("refused"):
+            return
+        day = self._book.day_of(self._at)
+        self.days.add(day)
+        if kind not in ("command", "user_command"):
+            return
+        command, rows = event.get("text") or "", dict[str, Row]()
+        for target, is_change in effects.of_command(command, self._folder).items():
+            machine = self._book.machine_of(target) if target else self._host.origin
+            if is_change or machine not in rows:  # it may be reached by two names
+                what = (is_change, event.get("failed"), shorten(self._asked, _ASKED_CHARS), command)
+                rows[machine] = Row(self.identity, number, target, machine, self._at, day, *what)
+        self.rows += rows.values()
+
+
+class Logbook:
+    def __init__(self, store: Store, hosts: Registry, queue: PublishQueue, zone: tzinfo | None):
+        self._store, self._hosts, self._queue, self.zone = store, hosts, queue, zone
+        self.has_news = False  # an agent is changing a machine now, and hosts should learn of it
+
+    def local(self, at: str) -> datetime:
+        return _local(at, self.zone)
+
+    def day_of(self, at: str) -> str:
+        return _day_of(f"{at[:16]}Z", self.zone)
+
+    def machine_of(self, target: str) -> str:
+        host = self._hosts.reached_by(target) or self._hosts.reached_by(machines.plain(target))
+        return host.origin if host else machines.plain(target)
+
+    def host_of(self, machine: str) -> Host | None:
+        return next((host for host in self._hosts.all() if host.origin == machine), None)
+
+    def name_of(self, machine: str) -> str:
+        host = self.host_of(machine)
+        return host.name if host else machine
+
+    def rows(self, clauses: str, *values: object) -> list[Row]:
+        """`clauses` is SQL that follows `WHERE`."""
+        return list(
+            map(Row._make, self._store.rows(f"SELECT * FROM logbook WHERE {clauses}", *values))
+        )
+
+    def months_of(self, machine: str) -> list[tuple[str, int, int]]:
+        """Newest first, each with its numbers of changes and of looks."""
+        rows = self._store.rows(
+            """SELECT substr(day, 1, 7), sum(is_change), sum(NOT is_change) FROM logbook
+               WHERE machine = ? GROUP BY 1 ORDER BY 1 DESC""",
+            machine,
+        )
+        return list(map(tuple, rows))
+
+    def machines_reached(self, identity: str) -> list[str]:
+        """A host's name where the target is one of ours, and otherwise the target as typed."""
+        query = "SELECT DISTINCT machine, target FROM logbook WHERE session = ? AND target != ''"
+        pairs = self._store.rows(query, identity)
+        return sorted({host.name if (host := self.host_of(key)) else typed for key, typed in pairs})
+
+    def file(self, sheet: Sheet) -> None:
+        """In place of what the session had before."""
+        before = set(self.rows("session = ?", sheet.identity))
+        self.remove(sheet.identity)
+        self._store.execute_many(f"INSERT INTO logbook VALUES ({'?, ' * 9}?)", sheet.rows)
+        days = [(sheet.identity, day) for day in sheet.days]
+        self._store.execute_many("INSERT INTO session_days VALUES (?, ?)", days)
+        self._queue.add(*self.subjects_showing(sheet.identity))
+        changes = [row for row in sheet.rows if row.is_change and row not in before]
+        self.link_days(row.day for row in changes)
+        lately = times.from_seconds(time.time() - AT_WORK_SECONDS)
+        self.has_news |= any(row.at > lately for row in changes)
+
+    def remove(self, identity: str) -> None:
+        self._queue.add(*self.subjects_showing(identity))
+        for table in ("logbook", "session_days"):
+            self._store.execute(f"DELETE FROM {table} WHERE session = ?", identity)
+
+    def link_days(self, days: Iterable[str]) -> None:
+        if wanted := set(days):
+            wanted.update(self._store.get(DAYS_TO_LINK) or ())
+            self._store.set(DAYS_TO_LINK, sorted(wanted)[-_MOST_DAYS_LINKED:])
+
+    def subjects_showing(self, identity: str | None) -> list[str]:
+        """A session's entries, or with None those of all."""
+        which, values = ("WHERE session = ?", [identity]) if identity else ("", [])
+        query = f"SELECT DISTINCT machine, substr(day, 1, 7) FROM logbook {which}"
+        pages = self._store.rows(query, *values)
+        days = self._store.column(f"SELECT DISTINCT day FROM session_days {which}", *values)
+        return [
+            *(subjects.machine(machine) for machine, _ in pages),
+            *(subjects.logbook(machine, month) for machine, month in pages),
+            *map(subjects.day, days),
+        ]
+
+    def sessions_misfiled(self) -> list[str]:
+        """Those with a target that now stands for another machine, as after a new alias."""
+        rows = self._store.rows("SELECT DISTINCT session, target, machine FROM logbook")
+        return list({who for who, target, was in rows if target and self.machine_of(target) != was})
+
+    def take_new_basis(self) -> bool:
+        """Whether the rules or the time zone have changed since the rows were made."""
+        basis = [rules.VERSION, str(self.zone or (time.tzname, time.timezone))]
+        is_new: bool = self._store.get(_BASIS) != basis
+        self._store.set(_BASIS, basis)
+        return is_new
+
+
+def _local(at: str, zone: tzinfo | None) -> datetime:
+    """A host may send a time such as 31 February."""
+    try:
+        return datetime.fromisoformat(at).astimezone(zone)
+    except (ValueError, OverflowError):
+        return datetime.fromtimestamp(0, zone).astimezone(zone)
+
+
+@lru_cache(maxsize=256)
+def _day_of(minute: str, zone: tzinfo | None) -> str:
+    return _local(minute, zone).date().isoformat()

@@ -1,0 +1,69 @@
+"""Reads `rules.toml`, which says what each of its fields means."""
+
+import re
+import tomllib
+from fnmatch import translate
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from fleetmem.core import digests
+
+Verdict = Literal["look", "change", "work"]
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, words.split())) or "(?!)")
+
+
+_Words = Annotated[re.Pattern[str], BeforeValidator(_any_of)]
+_NONE = _any_of("")
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    programs: _Words
+    acts_on: Literal["machine", "files", "project"] = "machine"
+    system_wide: _Words = _NONE
+    looks: _Words = _NONE
+    changes: _Words = _NONE
+    works: _Words = _NONE
+    otherwise: Verdict = "change"
+    bare: Verdict | None = None
+    writes_last: bool = False
+
+    def verdict(self, arguments: list[str]) -> Verdict:
+        if any(map(_RULES.only_asks.match, arguments)):
+            return "look"
+        for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
+            if self.looks.match(word):
+                return "look"
+            if self.works.match(word):
+                return "work"
+            if self.changes.match(word) and following != "/dev/null":
+                return "change"
+        is_bare = all(word.startswith("-") for word in arguments)
+        return self.bare if is_bare and self.bare else self.otherwise
+
+
+class _Rules(BaseModel):
+    only_asks: _Words
+    rule: list[Rule]
+
+
+_TEXT = Path(__file__).with_name("rules.toml").read_text(encoding="utf-8")
+_RULES = _Rules.model_validate(tomllib.loads(_TEXT))
+_UNKNOWN = Rule.model_validate({"programs": "*", "acts_on": "project"})
+VERSION = digests.of_value(_TEXT)
+
+
+@lru_cache(maxsize=4096)
+def of_program(name: str) -> Rule:
+    return next((rule for rule in _RULES.rule if rule.programs.match(name)), _UNKNOWN)
+
+
+def is_known(name: str) -> bool:
+    return of_program(name) is not _UNKNOWN

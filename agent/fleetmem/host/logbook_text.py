@@ -1,0 +1,47 @@
+"""The logbook as plain lines, for `changes` and its tool. Times are in this machine's zone."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import groupby
+
+from fleetmem.core import times
+from fleetmem.core.index.period import bound
+from fleetmem.core.notes.logbook_note import Entry, day_heading
+
+
+def beginning(since: str | None) -> str:
+    """A day begins at midnight here, as the lines show it."""
+    if not since:
+        return ""
+    is_day = since.strip().lower() in ("today", "yesterday")
+    found = bound(since, time.time() + is_day * time.localtime().tm_gmtoff)
+    if len(found) != len("2026-10-11") or found < "1971":
+        return found
+    return times.from_seconds(datetime.fromisoformat(found).timestamp())
+
+
+def lines(entries: Iterable[Entry]) -> Iterator[str]:
+    """The newest day and session first, and a session's commands in the order that they ran."""
+    timed = ((datetime.fromtimestamp(times.to_seconds(e.at)).astimezone(), e) for e in entries)
+    for heading, of_day in groupby(timed, lambda pair: day_heading(pair[0])):
+        yield heading
+        visits: dict[tuple[str, str], list[tuple[datetime, Entry]]] = {}
+        for moment, entry in of_day:
+            visits.setdefault((entry.machine, entry.session_id), []).append((moment, entry))
+        for visit in visits.values():
+            yield from _of_visit(visit[::-1])
+
+
+def _of_visit(visit: list[tuple[datetime, Entry]]) -> Iterator[str]:
+    first = visit[0][1]
+    yield f"  {first.machine}: {first.title} ({first.agent} on {first.host})"
+    yield f"  {first.path or first.session_id}"
+    for asked, turn in groupby(visit, lambda pair: pair[1].asked):
+        yield from [f"    Asked: {asked}"] * bool(asked)
+        for moment, entry in turn:
+            marks = " (failed)" * bool(entry.failed) + " (look)" * (not entry.is_change)
+            yield f"    {moment:%H:%M}{marks} $ {entry.command}"
+    yield ""
