@@ -20,6 +20,10 @@ def run(aggregator: Aggregator, save: bool) -> dict[str, Any]:
     return eval_run.save(aggregator) if save else eval_run.evaluate(aggregator)
 
 
+def replay(aggregator: Aggregator) -> dict[str, Any]:
+    return eval_run.replay(aggregator)
+
+
 def add(aggregator: Aggregator, fields: dict[str, Any]) -> dict[str, Any]:
     """Returns the new probe's result."""
     redact = aggregator.redactor().redact

@@ -265,6 +265,7 @@ OPERATIONS: dict[str, Callable[Concatenate[Aggregator, ...], object]] = {
     "dream.approve": approve_proposals,
     "dream.reject": reject_proposals,
     "evaluation.run": evaluation.run,
+    "evaluation.replay": evaluation.replay,
     "evaluation.add": evaluation.add,
     "hosts.server_key": hosts.server_key,
     "hosts.enrolled": hosts.enrolled,

@@ -1,4 +1,4 @@
-"""Runs the eval cases on the vault, saves the score, and alerts on a regression."""
+"""Runs the eval cases or a replay on the vault, saves the score, and alerts on a regression."""
 
 from typing import Any
 
@@ -10,6 +10,9 @@ from fleetmem.aggregator.store import Store
 from fleetmem.core import times
 from fleetmem.core.evaluation import outcome, scorecard
 from fleetmem.core.evaluation import run as case_run
+from fleetmem.core.index.past import Past
+from fleetmem.host.recall import replay as hook_replay
+from fleetmem.host.settings import Settings
 
 _LAST_WRITE_SAVED = "eval_after_cycle"  # the last cycle to change memory before the last save
 
@@ -39,6 +42,13 @@ def save(aggregator: Aggregator) -> dict[str, Any]:
             found["regression"],
         )
     return found
+
+
+def replay(aggregator: Aggregator) -> dict[str, Any]:
+    """With a host's default settings. The index is free again while the replay runs."""
+    with aggregator.index.current() as index:
+        past = Past(index, aggregator.catalog.reader())
+    return hook_replay.run(past, Settings())
 
 
 def _results(aggregator: Aggregator) -> list[case_run.Result]:

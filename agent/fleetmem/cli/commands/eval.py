@@ -2,6 +2,7 @@
 
   fleetmem eval            on the aggregator, or on a host's own copy
   fleetmem eval --save     also add a row to Meta/eval-scorecard.md, and alert on a regression
+  fleetmem eval --replay   what the hooks would have given in your past sessions; changes nothing
   fleetmem eval add "jellyfin port" --expect 8920 --prohibit 8096 --target Meta/memory.md
 
 Exits 1 if any probe fails.
@@ -15,12 +16,12 @@ from typing import Any
 from fleetmem.cli import aggregator_link, output
 from fleetmem.cli.arguments import add_json_flag
 from fleetmem.core import times
-from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import host_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--save", action="store_true", help="add a row to the scorecard")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--save", action="store_true", help="add a row to the scorecard")
+    mode.add_argument("--replay", action="store_true", help="run the hooks over past sessions")
     add_json_flag(parser)
     add = parser.add_subparsers(dest="action").add_parser("add", help="write a probe")
     add.add_argument("query", metavar="QUERY", help="what should find the note")
@@ -37,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "add":
         return _add(arguments)
+    if arguments.replay:
+        return _replay(arguments)
     if arguments.save or aggregator_link.acts_on_aggregator("store"):
         found = aggregator_link.call("evaluation.run", save=arguments.save)
     else:
@@ -65,22 +68,41 @@ def _add(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _replay(arguments: argparse.Namespace) -> int:
+    from fleetmem.cli import replay_text
+
+    if aggregator_link.acts_on_aggregator("store"):
+        found = aggregator_link.call("evaluation.replay")
+    else:
+        found = _replay_on_replica()
+    if arguments.json:
+        output.print_json(found)
+    else:
+        replay_text.show(found)
+    return 0
+
+
+def _replay_on_replica() -> dict[str, Any]:
+    from fleetmem.core.index.past import Past
+    from fleetmem.host import settings
+    from fleetmem.host.recall import local, replay
+
+    with local.require_index() as index:
+        past = Past(index, local.reader(index))
+    return replay.run(past, settings.load())
+
+
 def _on_replica() -> dict[str, Any]:
     from fleetmem.core.evaluation import outcome, scorecard
     from fleetmem.core.evaluation import run as case_run
-    from fleetmem.core.index import NoteIndex
     from fleetmem.core.redaction import Redactor
     from fleetmem.host import settings
     from fleetmem.host.collector.policy import blocked_secrets
-    from fleetmem.host.memory import overlay
+    from fleetmem.host.recall import local
 
     redactor = Redactor(settings.load().redact_patterns, blocked_secrets())
-    with NoteIndex(host_path("index.db"), readonly=True) as index:
-        if not index.is_built:
-            raise FleetmemError(
-                "This machine has no copy of the memory to check yet.", "Run `fleetmem sync`."
-            )
-        read = overlay.View(index).read
+    with local.require_index() as index:
+        read = local.reader(index)
         results = case_run.run(index, read, redactor)
     return outcome.of(results, scorecard.row_of(results, read(scorecard.PATH), times.now()))
 

@@ -11,6 +11,7 @@ from fleetmem.core.errors import FleetmemError
 # Raise this with any change to the tables, or to how text becomes words or error signatures.
 VERSION = 7
 BUSY_SECONDS = 30
+TEMPORARY = ""  # as a path: SQLite makes a file that has no name, and is gone with the process
 
 _TABLES = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -116,6 +117,10 @@ def open_for_reading(path: str) -> sqlite3.Connection:
 
 
 def open_for_writing(path: str) -> sqlite3.Connection:
+    if path == TEMPORARY:
+        db = _connect(path)
+        _create(db)
+        return db
     if os.path.exists(path):
         db = _connect(path)
         try:

@@ -98,21 +98,34 @@ def signature(error: str) -> str:
 
     Empty where the output names none, or is a failing test's.
     """
-    if len(error) > 2 * ERROR_EDGE_CHARS:
-        error = f"{error[:ERROR_EDGE_CHARS]}\n{error[-ERROR_EDGE_CHARS:]}"
-    error = error.lower()
-    if is_test_failure(error):
+    if is_test_failure(_both_ends(error)):
         return ""
-    lines = [_CHANGING.sub(" ", line.strip()).strip() for line in error.splitlines()]
-    lines = [line for line in lines if line and not _FILLER.match(line)]
-    troubled = [line for line in lines if _TROUBLE.search(line)] or lines[-1:]
+    lines = error_lines(error)
+    troubled = [line for line in lines if names_trouble(line)] or lines[-1:]
     words = re.findall(r"\w+", " ".join(dict.fromkeys(troubled[:1] + troubled[-1:])))
     return " ".join(words[:60]) if len(words) >= 3 else ""
+
+
+def error_lines(error: str) -> list[str]:
+    """In lower case, without times, ids and the like, and without lines that say nothing."""
+    lines = _both_ends(error).lower().splitlines()
+    lines = [_CHANGING.sub(" ", line.strip()).strip() for line in lines]
+    return [line for line in lines if line and not _FILLER.match(line)]
+
+
+def names_trouble(line: str) -> bool:
+    return bool(_TROUBLE.search(line))
 
 
 def is_test_failure(error: str) -> bool:
     """A failing test is the code's fault, so no other command counts as its fix."""
     return bool(_TEST_FAILURE.search(error))
+
+
+def _both_ends(error: str) -> str:
+    if len(error) <= 2 * ERROR_EDGE_CHARS:
+        return error
+    return f"{error[:ERROR_EDGE_CHARS]}\n{error[-ERROR_EDGE_CHARS:]}"
 
 
 def _what_worked(failed: str, following: Sequence[Event]) -> str | None:

@@ -70,6 +70,13 @@ class NoteIndex:
             for note in notes:
                 writer.store(db, note, self.searchable)
 
+    def add_item(self, item: Item) -> None:
+        """Without its note, for an index of the past."""
+        from fleetmem.core.index import writer
+
+        with self._writing() as db:
+            writer.add_item(db, item)
+
     def remove(self, path: str) -> None:
         from fleetmem.core.index import writer
 

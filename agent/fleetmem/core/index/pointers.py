@@ -13,8 +13,9 @@ from fleetmem.core.index.prompt import Prompt, describe_match
 from fleetmem.core.index.text import storable
 from fleetmem.core.memory import native
 
-# Higher than for an item: a passage has more words that can match by chance.
-THRESHOLD = 1.2
+# Times an item's floor: a passage has more words that can match by chance.
+FLOOR_FACTOR = 1.5
+LEAST_WEIGHT = 1.2  # of a prompt's telling words
 MAX_WORDS = 24
 MAX_TERMS = 12
 LEADING_SHARE = 0.3
@@ -43,25 +44,26 @@ def relevant_notes(
     """Best first, and never under Meta/. Excluding one part of a session excludes them all."""
     parsed = Prompt(prompt)
     telling = [word for word in parsed.words if word.weight > word_weights.EVERYDAY_WEIGHT]
-    if not index.searchable or limit <= 0 or sum(word.weight for word in telling) < THRESHOLD:
+    if not index.searchable or limit <= 0 or sum(word.weight for word in telling) < LEAST_WEIGHT:
         return []
     telling.sort(key=lambda word: -word.weight)
     pointers = []
     with index.snapshot() as db:
         total = query.chunk_count(db)
+        floor = FLOOR_FACTOR * parsed.floor(total)
         found = ((query.look_up(db, [word.text], total), word) for word in telling[:MAX_WORDS])
         keys = {term: word.term for term, word in found if term}
         scorer = parsed.scorer({key: term.count for term, key in keys.items()}, total)
         terms = sorted(keys, key=lambda term: term.count)[:MAX_TERMS]
         # Words that most notes have cannot say which one is meant.
         leading = [term for term in terms if term.share < LEADING_SHARE or term.count <= FEW]
-        if not leading or scorer.score(keys.values())[0] < THRESHOLD:
+        if not leading or scorer.score(keys.values())[0] < floor:
             return []
         chunk_ids = shortlist.best_first(db, leading, ("", []))
         excluded = _excluded(db, exclude_session, exclude_paths)
         for candidate in ranking.rank(db, terms, chunk_ids, limit + SPARE_CANDIDATES, excluded):
             score, shared = scorer.score(keys[t] for t in (*candidate.window, *candidate.in_head))
-            if score >= THRESHOLD:
+            if score >= floor:
                 snippet, _ = passages.snippet(candidate.text, candidate.window)
                 hit = catalog.hit(db, candidate.note, snippet, candidate.score)
                 pointers.append(Pointer(hit, round(score, 3), shared))

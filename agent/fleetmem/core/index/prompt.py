@@ -12,14 +12,19 @@ from fleetmem.core.index.text import storable
 from fleetmem.core.index.vocabulary import base_form
 
 EDGE_CHARS = 1200  # of a long paste only both ends are read, where the request is
-SYNONYM_SHARE = 0.75
+SYNONYM_SHARE = 0.95
 PARTS_SHARE = 0.8
 UNKNOWN_WORD = 1.2  # a word that no text has speaks for another subject, so it weighs more
 COVERAGE_POWER = 0.25
-# In a small store every word looks common, so rarity is judged as if it had this many texts.
-SMALLEST_STORE = 100
+# Each word, each sentence and each stored text is another chance of a match by accident.
+FLOOR = 0.605  # for one sentence, and a store of the usual size
+WORDS_POWER = 0.2
+SENTENCES_POWER = 0.125
+USUAL_STORE = 100
+_STORE_OFFSET = 20  # keeps the floor of a nearly empty store at four fifths of the usual
 NAME_SHARE = 0.3  # what the second word of a name like Home Assistant adds
 _TYPED = re.compile(r"[a-z']+")
+_SCHEME = re.compile(r"https?://")  # a link is not a question about TLS
 _SENTENCE_END = re.compile(r"[.?!]\s+|\n")
 
 
@@ -54,18 +59,23 @@ class Prompt:
             text = f"{text[:EDGE_CHARS]}\n{text[-EDGE_CHARS:]}"
         known: dict[str, Word] = {}
         self.spans: list[Span] = []
-        for sentence in _SENTENCE_END.split(storable(text)):
+        for sentence in dict.fromkeys(_SENTENCE_END.split(_SCHEME.sub(" ", storable(text)))):
             groups = {term(group[0]): group for group in word_groups(sentence)}
             known.update({key: Word(group) for key, group in groups.items() if key not in known})
             if groups:
                 self.spans.append(Span(sentence, [known[key] for key in groups]))
         self.words = list(known.values())
-        if len(self.spans) > 1:
+        self._sentences = len(self.spans)
+        if self._sentences > 1:
             self.spans.append(Span(text, self.words))
+
+    def floor(self, texts: int) -> float:
+        """The score that the best of so many texts needs, to be more than an accident."""
+        return float(FLOOR * max(self._sentences, 1) ** SENTENCES_POWER * store_factor(texts))
 
     def scorer(self, counts: dict[str, int], total: int) -> Scorer:
         """`counts` says how many of `total` texts hold each term; those in none are left out."""
-        total = max(total, SMALLEST_STORE)
+        total = max(total, USUAL_STORE)  # in a small store, every word would look common
         rarity = {key: sqrt(log(1 + total / n) / log(1 + total)) for key, n in counts.items()}
         return Scorer(self, rarity)
 
@@ -111,13 +121,19 @@ class Scorer:
             shared = sum(weight for word, weight in weights.items() if word in words)
             coverage = shared / full
             # However a request is phrased, a text that covers all of it is about it.
-            best = max(best, max(factor, coverage**4) * shared * coverage**COVERAGE_POWER)
+            fit = max(factor, coverage**4) * shared * coverage**COVERAGE_POWER
+            best = max(best, fit / (1 + len(words)) ** WORDS_POWER)
         return best, shared_words
 
     def _discount_names(self, weights: dict[Word, float], text: str) -> None:
         for name, words in self._possible_names.items():
             if name in text and all(word in weights for word in words):
                 weights[min(words, key=lambda word: weights[word])] *= NAME_SHARE
+
+
+def store_factor(texts: int) -> float:
+    """1 for a store of the usual size, 1.2 for 1,000 texts and 1.4 for 10,000."""
+    return sqrt(log(texts + _STORE_OFFSET) / log(USUAL_STORE + _STORE_OFFSET))
 
 
 def describe_match(shared: list[str], score: float) -> str:

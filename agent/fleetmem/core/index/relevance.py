@@ -13,14 +13,24 @@ from fleetmem.core.index.prompt import Prompt, Scorer, describe_match
 from fleetmem.core.index.text import storable
 from fleetmem.core.memory.item import Item
 
-THRESHOLD = 0.8
+# Cues give an item more words to match by accident, so a score that rests on them counts less.
+CUED_SHARE = 0.75
 # Once one item has shown the prompt to be about the lab, a little less will do for the others.
-COMPANION_THRESHOLD = 0.55
+COMPANION_SHARE = 0.7  # of the floor
 SHARE_OF_BEST = 0.5  # an item far weaker than the best one is noise beside it
 OWN_ITEM_BONUS = 1.15  # for this agent, project or session
 LEAST_SHARED = 0.3  # weight; an item with less is not even considered
 CANDIDATES = 30
 MAX_TERMS = 300
+_IN_SCOPE = "CASE scope WHEN 'project' THEN owner = ? WHEN 'session' THEN owner = ? ELSE 1 END"
+
+
+class Reach(NamedTuple):
+    """Which items may be given: not those of other projects and sessions, or the agent's own."""
+
+    project: str | None = None
+    session: str | None = None
+    not_kept_by: str | None = None
 
 
 class Relevant(NamedTuple):
@@ -77,23 +87,69 @@ def considered_items(
     with index.snapshot() as db:
         total = db.execute("SELECT count(*) FROM items").fetchone()[0]
         scorer = parsed.scorer(_counts(db, parsed), total)
-        asker = project, session, not_kept_by and storable(not_kept_by)
-        candidates = _candidates(db, scorer, asker, CANDIDATES + len(exclude_ids))
+        weights = {term: max(way[0] for way in ways) for term, ways in scorer.ways.items()}
+        reach = Reach(project, session, not_kept_by)
+        found = candidates(db, weights, reach, CANDIDATES + len(exclude_ids))
+        if not found:
+            return []
+        floor = parsed.floor(_count_within(db, reach))
     own = {("agent", agent), ("project", project), ("session", session)}
     scored = []
-    for item, terms in candidates:
-        score, shared = scorer.score(terms, item.text)
+    for item, terms in found:
+        score, shared = _score(scorer, item, terms)
         bonus = OWN_ITEM_BONUS if (item.scope, item.owner) in own else 1.0
         scored.append(Relevant(item, round(score * bonus, 3), shared))
-    scored.sort(key=lambda found: (found.score, found.item.date or ""), reverse=True)
-    return list(_decided(scored, exclude_ids, limit))
+    scored.sort(key=lambda each: (each.score, each.item.date or ""), reverse=True)
+    return list(_decided(scored, floor, exclude_ids, limit))
+
+
+def candidates(
+    db: sqlite3.Connection, weights: dict[str, float], reach: Reach, count: int, among: str = "1"
+) -> list[tuple[Item, str]]:
+    """The items that hold the most weight of these terms, each with its `item_terms`.
+
+    `among` is a further condition on the table of items.
+    """
+    if not weights:
+        return []
+    rows = db.execute(
+        f"""WITH wanted (term, weight) AS (VALUES {", ".join(["(?, ?)"] * len(weights))}),
+        sharing AS (
+            SELECT item, sum(weight) AS shared FROM wanted CROSS JOIN item_terms USING (term)
+            GROUP BY item HAVING shared >= ?)
+        SELECT terms, {ITEM_COLUMNS} FROM sharing CROSS JOIN items ON number = item
+        WHERE {_IN_SCOPE} AND {NOT_KEPT_BY} AND ({among})
+        ORDER BY shared DESC, date DESC LIMIT ?""",
+        [
+            *chain(*weights.items()),
+            LEAST_SHARED,
+            *(reach.project, reach.session, reach.not_kept_by and storable(reach.not_kept_by)),
+            count,
+        ],
+    )
+    return [(to_item(row), terms) for terms, *row in rows]
+
+
+def _count_within(db: sqlite3.Connection, reach: Reach) -> int:
+    counting = f"SELECT count(*) FROM items WHERE {_IN_SCOPE}"
+    return int(db.execute(counting, (reach.project, reach.session)).fetchone()[0])
+
+
+def _score(scorer: Scorer, item: Item, terms: str) -> tuple[float, list[str]]:
+    """The better of the scores with and without cues, so that adding one never loses a match."""
+    own, _, cued = terms.partition("\n")
+    plain = scorer.score(own.split(), item.text)
+    if scorer.ways.keys().isdisjoint(cued.split()):
+        return plain
+    score, shared = scorer.score(terms.split(), item.text)
+    return max(plain, (CUED_SHARE * score, shared))
 
 
 def _decided(
-    best_first: list[Relevant], exclude_ids: Collection[str], limit: int
+    best_first: list[Relevant], floor: float, exclude_ids: Collection[str], limit: int
 ) -> Iterator[Relevant]:
-    best = best_first[0].score if best_first else 0.0
-    needed = THRESHOLD if best < THRESHOLD else max(COMPANION_THRESHOLD, SHARE_OF_BEST * best)
+    best = best_first[0].score
+    needed = floor if best < floor else max(COMPANION_SHARE * floor, SHARE_OF_BEST * best)
     earlier = {found.item.text for found in best_first if found.item.id in exclude_ids}
     given: set[str] = set()
     for found in best_first:
@@ -118,24 +174,3 @@ def _counts(db: sqlite3.Connection, prompt: Prompt) -> dict[str, int]:
         f"SELECT term, count(*) FROM item_terms WHERE term IN ({placeholders(terms)}) GROUP BY term"
     )
     return dict(db.execute(counting, terms))
-
-
-def _candidates(
-    db: sqlite3.Connection, scorer: Scorer, asker: tuple[str | None, ...], count: int
-) -> list[tuple[Item, list[str]]]:
-    """The items that share the most weight with the whole prompt, each with its terms."""
-    weights = {term: max(way[0] for way in ways) for term, ways in scorer.ways.items()}
-    if not weights:
-        return []
-    rows = db.execute(
-        f"""WITH wanted (term, weight) AS (VALUES {", ".join(["(?, ?)"] * len(weights))}),
-        sharing AS (
-            SELECT item, sum(weight) AS shared FROM wanted CROSS JOIN item_terms USING (term)
-            GROUP BY item HAVING shared >= ?)
-        SELECT terms, {ITEM_COLUMNS} FROM sharing CROSS JOIN items ON number = item
-        WHERE CASE scope WHEN 'project' THEN owner = ? WHEN 'session' THEN owner = ? ELSE 1 END
-            AND {NOT_KEPT_BY}
-        ORDER BY shared DESC, date DESC LIMIT ?""",
-        [*chain(*weights.items()), LEAST_SHARED, *asker, count],
-    )
-    return [(to_item(row), terms.split()) for terms, *row in rows]

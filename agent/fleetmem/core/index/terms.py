@@ -41,15 +41,21 @@ def word_groups(text: str) -> list[list[str]]:
     return groups
 
 
-def item_terms(item: Item) -> list[str]:
-    """Distinct, in the order of the text, then those of a telling topic and of its attributes."""
+def terms_of(text: str) -> list[str]:
+    """Distinct, and in order."""
+    return list(dict.fromkeys(term(word) for group in word_groups(text) for word in group))
+
+
+def item_terms(item: Item) -> str:
+    """A line with those of its text, a telling topic and its machine; and one that cues add."""
     from fleetmem.core.memory.categories import of_heading
 
     topic = item.topic or ""
     if item.scope == "session" or topic == LESSONS_HEADING or of_heading(topic):
         topic = ""
-    groups = word_groups(f"{item.text} {topic} {item.cues} {item.machine}")
-    return list(dict.fromkeys(term(word) for group in groups for word in group))
+    own = terms_of(f"{item.text} {topic} {item.machine}")
+    cued = [each for each in terms_of(item.cues) if each not in own]
+    return f"{' '.join(own)}\n{' '.join(cued)}"
 
 
 def _with_parts(chain: str, word: str) -> list[str]:

@@ -13,24 +13,25 @@ ORDINARY_WEIGHT = 0.7
 # Words of any request, whatever it is about.
 _EVERYDAY = """
 able actual actually add ago ahead allow alone amount answer anymore appear apply approach ask
-assume available avoid away awesome back bad based basic begin behind believe best better big bit
-break bring call care careful case cause certain change check choose clean clear close come common
-complete confirm consider continue cool correct couple create current currently day decide describe
-detail difference different directly double down due early easy edit eight end enough ensure entire
-error exact exactly example except exist expect explain extra fail fair far fast feel figure file
-fill final find fine finish first five fix follow forget four full general give go good great guess
-half hand handle happen happy hard hear hello help high hold hope hour huge idea important improve
-include inside instead issue keep kind know large last late later latest lead learn least leave left
-less likely line list little live long look lose lot low main make manage many matter mean mention
-mind minute miss moment month morning move name near need never new next nice night nine nobody none
-normal note nothing notice number off old one open option order otherwise out outside own part past
-people perfect pick place plan point possible prefer pretty previous probably problem proceed proper
-provide put question quick read ready real reason recent remember remind remove rest result right
-run same say second see seem send sense set seven several short show side similar simple single six
-skip slow small soon sorry sort sound specific start stay step stop stuff suggest suppose sure take
-talk tell ten thing think third three time today together tomorrow tonight top total try turn twice
-two under understand unless update use useful usual wait walk want way week weird well whole wonder
-word work worth write wrong year yesterday
+assume available avoid away awesome back bad based basic begin behind believe best better big bigger
+biggest bit break bring call care careful case cause certain change check choose clean clear close
+come common complete confirm consider continue cool correct couple create current currently day
+decide describe detail difference different directly double down due early easy edit eight end
+enough ensure entire error exact exactly example except exist expect explain extra fail fair far
+fast feel figure file fill final find fine finish first five fix follow forget four full general
+give go good great guess half hand handle happen happy hard hear hello help high hold hope hour huge
+idea important improve include inside instead issue keep kind know large last late later latest lead
+learn least leave left less likely line list little live long look lose lot low lower lowest main
+make manage many matter mean mention mind minute miss moment month morning move name near need never
+new newer newest next nice night nine nobody none normal note nothing notice number off old older
+oldest one open option order otherwise out outside own part past people perfect pick place plan
+point possible prefer pretty previous probably problem proceed proper provide put question quick
+read ready real reason recent remember remind remove rest result right run same say second see seem
+send sense set seven several short show side similar simple single six skip slow small soon sorry
+sort sound specific start stay step stop stuff suggest suppose sure take talk tell ten thing think
+third three time today together tomorrow tonight top total try turn twice two under understand
+unless update use useful usual wait walk want way week weird well whole wonder word work worth write
+wrong year yesterday
 """
 # Words with a subject, but one that comes up all the time.
 _COMMON = """
@@ -68,24 +69,24 @@ pair panel paper paragraph parallel param parameter parent parse parser pass pas
 pattern pay payload performance person phone picture piece pin pipe plain play plus pointer policy
 position post power pr practice prefix prepare present press prevent preview price primary print
 private process produce product production profile program progress project promise prompt prop
-property public publish pull purpose push python query queue quote raise random range rate raw reach
-react readme rebase rebuild receive record recursive red reduce refactor reference refresh regex
-register regular reject relate relative release reload remain remote rename render repeat replace
-reply repo report repository request require reset resolve resource respond response restart retry
-return reverse revert review rewrite risk role roll room root round route row rule runtime rust safe
-sample saturday save scale schedule schema school scope score screen script scroll search section
-secure security select self separate sequence serve server service session setting setup shape share
-shell shift ship sign signal signature sit site size sleep slice smart snippet software solution
-solve source space speak spec special speed spell spend split sql stable stack stage stand standard
-state statement static status store story straight strategy stream strict string strip strong struct
-structure stuck style submit success suite sum summarize summary sunday support swap switch symbol
-sync syntax system tab table tag target task team temp template temporary term terminal test text
-theme thread throw thursday ticket timeout timestamp tiny title todo toggle token tool topic touch
-trace track traffic transform translate tree trigger trim trip true trust tuesday tuple tweak type
-typescript typo ui undefined undo unique unit unknown unused upgrade upload upper url usage user
-util utility valid validate validation value variable various verify version video view visible
-visit wall warn warning watch water web website wednesday weekend weekly weight white wide width win
-window wire worker workflow world wrap wrapper yaml zero
+property prs public publish pull purpose push python query queue quote raise random range rate raw
+reach react readme rebase rebuild receive record recursive red reduce refactor reference refresh
+regex register regular reject relate relative release reload remain remote rename render repeat
+replace reply repo report repository request require reset resolve resource respond response restart
+retry return reverse revert review rewrite risk role roll room root round route row rule runtime
+rust safe sample saturday save scale schedule schema school scope score screen script scroll search
+section secure security select self separate sequence serve server service session setting setup
+shape share shell shift ship sign signal signature sit site size sleep slice smart snippet software
+solution solve source space speak spec special speed spell spend split sql stable stack stage stand
+standard state statement static status store story straight strategy stream strict string strip
+strong struct structure stuck style submit success suite sum summarize summary sunday support swap
+switch symbol sync syntax system tab table tag target task team temp template temporary term
+terminal test text theme thread throw thursday ticket timeout timestamp tiny title todo toggle token
+tool topic touch trace track traffic transform translate tree trigger trim trip true trust tuesday
+tuple tweak type typescript typo ui undefined undo unique unit unknown unused upgrade upload upper
+url usage user util utility valid validate validation value variable various verify version video
+view visible visit wall warn warning watch water web website wednesday weekend weekly weight white
+wide width win window wire worker workflow world wrap wrapper yaml zero
 """
 # The rest of ordinary English. What is in none of the lists is taken for a name or a term of art.
 _ORDINARY = """
@@ -108,7 +109,7 @@ bubble bucket budget bulb bulk bullet bunch burn burst bus butter bypass cabinet
 calm camera camp campaign candidate canvas cap capability capable capacity capital caption career
 carpet cart cascade cash cast casual cat catalog ceiling cell central centre century certificate
 chair challenge charge chase chat cheat checkbox checklist checkout cheese chicken chief chip chunk
-church circle circuit circular cite claim clarify classic classify clever climate climb clip
+church ci circle circuit circular cite claim clarify classic classify clever climate climb clip
 clipboard clock cloth cloud club clue cluster coach coast coat coffee coin collapse colleague
 college collide collision colon combination comfort comma commercial communicate community compact
 comparison compatible compete competition complain complexity complicated comply compose composition
@@ -118,11 +119,11 @@ consistent constraint construct consult consume consumer contact container conti
 contrast contribute controller convenient conversation conversion convince cook cookie coordinate
 corner corporate correspond corrupt counter court coverage crack craft crawl crazy cream credential
 credit crew crime criteria critical crop crowd cry cube culture cup curious currency cursor curve
-dad damage dance danger dangerous dash dashboard database dataset daughter deadline deadlock debate
-debt decade december decimal decision deck decline decode decorate decorator decrease dedicated
-defeat defend defer degrade degree delegate deliver delivery delta demand demonstrate dense deny
-department deployment depth derive descend desert deserve desire desk desktop destination destroy
-destructive detach determine diagnose diagram diet differ difficult dig digest digit digital
+dad damage dance danger dangerous dash dashboard database dataset daughter db deadline deadlock
+debate debt decade december decimal decision deck decline decode decorate decorator decrease
+dedicated defeat defend defer degrade degree delegate deliver delivery delta demand demonstrate
+dense deny department deployment depth derive descend desert deserve desire desk desktop destination
+destroy destructive detach determine diagnose diagram diet differ difficult dig digest digit digital
 dimension dinner direction dirty disagree disappear disaster discard disconnect discount discover
 discovery discuss discussion disease dish disk dismiss dispatch distance distinct distinguish
 distribute distribution divide division dock doctor dog dollar domain dot doubt downstairs
@@ -141,12 +142,12 @@ flush fly fold forbid forecast foreign forest forever fork formal formula fortun
 fraction fragile fragment freedom freeze frequency frequent fridge frontend fruit fuel fun
 functional fund funny furniture fuse fuzzy gain gallery garage garbage garden gas gate gateway
 gather gauge gear gender generation genre gentle genuine geometry gesture ghost giant gift girl
-glance glass glitch glob glue gold govern government grab grace grade gradient gradual grain grammar
-grand grant graphic grass gravity gray grey grocery gross ground growth guarantee guard guest
-guideline guitar gun guy habit hack hair hall hallway halt hammer handler handshake hardware harm
-hat hate headline health healthy heap heart heartbeat heat hero hierarchy highlight hill hint hire
-hobby hole holiday honest hop horizontal horse hospital hotel hourly household hover hub hungry hunt
-hurry hurt husband hybrid ice ideal identical identifier identify identity idiom idle illegal
+github glance glass glitch glob glue gold govern government grab grace grade gradient gradual grain
+grammar grand grant graphic grass gravity gray grey grocery gross ground growth guarantee guard
+guest guideline guitar gun guy habit hack hair hall hallway halt hammer handler handshake hardware
+harm hat hate headline health healthy heap heart heartbeat heat hero hierarchy highlight hill hint
+hire hobby hole holiday honest hop horizontal horse hospital hotel hourly household hover hub hungry
+hunt hurry hurt husband hybrid ice ideal identical identifier identify identity idiom idle illegal
 illustrate imagine immediate immutable impact implicit imply impose impossible impress inch incident
 income incoming incomplete incorrect increment incremental independent indicate indicator individual
 indoor industry infer infinite influence inform infrastructure ingredient inheritance initialize

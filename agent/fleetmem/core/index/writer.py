@@ -16,7 +16,10 @@ _INSERT_NOTE = (
     f"INSERT INTO notes (id, {', '.join(Description._fields)})"
     f" VALUES (?, {placeholders(list(Description._fields))})"
 )
-_ITEM_PLACEHOLDERS = placeholders(list(Item._fields))
+_REPLACE_ITEM = (
+    f"REPLACE INTO items (number, terms, {ITEM_COLUMNS})"
+    f" VALUES (?, ?, {placeholders(list(Item._fields))})"
+)
 
 
 def store(db: sqlite3.Connection, note: Note, searchable: bool) -> None:
@@ -46,6 +49,12 @@ def remove(db: sqlite3.Connection, path: str, searchable: bool) -> None:
     _store_items(db, path, [])
     _remove_description(db, note_id)
     _lend_project_id(db, path)
+
+
+def add_item(db: sqlite3.Connection, item: Item) -> None:
+    terms = item_terms(item)
+    number = db.execute(_REPLACE_ITEM, (None, terms, *item)).lastrowid
+    db.executemany("INSERT INTO item_terms VALUES (?, ?)", [(t, number) for t in terms.split()])
 
 
 def _remove_description(db: sqlite3.Connection, note_id: int) -> None:
@@ -87,22 +96,15 @@ def _store_items(db: sqlite3.Connection, path: str, items: list[Item]) -> None:
     rows = db.execute(f"SELECT number, terms, {ITEM_COLUMNS} FROM items WHERE path = ?", (path,))
     for number, terms, *row in rows:
         old = to_item(row)
-        stored.setdefault((old.text, old.topic, old.cues, old.machine), []).append(
-            (number, terms, old)
-        )
-    replace = (
-        f"REPLACE INTO items (number, terms, {ITEM_COLUMNS}) VALUES (?, ?, {_ITEM_PLACEHOLDERS})"
-    )
+        stored.setdefault((old.text, old.topic, old.cues, old.machine), []).append((number, terms, old))
     for item in items:
         if same_words := stored.get((item.text, item.topic, item.cues, item.machine)):
             number, terms, old = same_words.pop(0)
             item = item._replace(verdict=old.verdict * (old.checks == item.checks))
             if old != item:
-                db.execute(replace, (number, terms, *item))
-            continue
-        new_terms = item_terms(item)
-        number = db.execute(replace, (None, " ".join(new_terms), *item)).lastrowid
-        db.executemany("INSERT INTO item_terms VALUES (?, ?)", [(t, number) for t in new_terms])
+                db.execute(_REPLACE_ITEM, (number, terms, *item))
+        else:
+            add_item(db, item)
     for gone in stored.values():
         for number, terms, _ in gone:
             db.execute("DELETE FROM items WHERE number = ?", (number,))

@@ -10,7 +10,7 @@ import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 
-from fleetmem.core.index import NoteIndex, relevance, word_weights
+from fleetmem.core.index import NoteIndex, relevance
 from fleetmem.core.index.catalog import Hit
 from fleetmem.core.memory import native
 from fleetmem.host.recall.packet import Asker, Entry, Packet, Reader, fit, item_entry, room_for
@@ -20,9 +20,8 @@ MOST_ITEMS = 3
 MOST_POINTERS = 3
 MOST_LESSONS = 2
 _SPARE_POINTERS = 2
-_ERROR_EDGE_CHARS = 400
-_ERROR_READ_CHARS = 4000
 
+FIXES = "What worked after the same error"
 ADVICE_AT_START = "Shared memory is available: the fleetmem tool `build_init_context` loads it."
 ADVICE = "Shared memory has something on this: the fleetmem tool `recall` finds it."
 REMINDER = (
@@ -100,10 +99,12 @@ def at_failure(
     # A silent failure is usually an answer, as from grep or test.
     if settings.recall == "off" or not error.strip():
         return Packet()
-    found = _items(index, _as_prompt(command, error), asker, settings, given)
+    from fleetmem.core.index.lessons import lessons_for
+
+    reach = relevance.Reach(asker.project, asker.session, asker.keeper)
     lessons = [
         item_entry("Lessons that match this failure", each.item, each.reason)
-        for each in _about_the_error(found, command, error)
+        for each in _allowed(lessons_for(index, command, error, reach, given), settings)
     ]
     fixes = [entry for entry in _fixes(index, command, error) if entry.key not in given]
     wanted = Packet([*lessons[:MOST_LESSONS], *fixes], left_out=len(lessons[MOST_LESSONS:]))
@@ -179,6 +180,10 @@ def _items(
         exclude_ids=given,
         limit=relevance.CANDIDATES,
     )
+    return _allowed(found, settings)
+
+
+def _allowed(found: list[relevance.Relevant], settings: Settings) -> list[relevance.Relevant]:
     return [each for each in found if settings.inject_profile or each.item.scope != "user"]
 
 
@@ -203,7 +208,7 @@ def _fixes(index: NoteIndex, command: str, error: str) -> list[Entry]:
 
     return [
         Entry(
-            "What worked after the same error",
+            FIXES,
             f"`{fix.worked}` worked where `{fix.failed}` failed",
             "the same program failed with the same error",
             ", ".join(filter(None, [fix.date, fix.host, fix.agent, fix.path])),
@@ -212,26 +217,3 @@ def _fixes(index: NoteIndex, command: str, error: str) -> list[Entry]:
         )
         for fix in known_fixes(index, command, error)
     ]
-
-
-def _about_the_error(
-    found: list[relevance.Relevant], command: str, error: str
-) -> list[relevance.Relevant]:
-    """A lesson about the same program is not enough: it must share the error's own words."""
-    said = f"{error[:_ERROR_READ_CHARS]}\n{error[-_ERROR_READ_CHARS:]}".lower()
-    ranked = []
-    for each in found:
-        words = [word for word in each.shared if word in said and word not in command.lower()]
-        has_rare_word = any(word_weights.weight(w) > word_weights.ORDINARY_WEIGHT for w in words)
-        is_telling = has_rare_word or len(words) > 1
-        if is_telling and (each.item.kind == "lesson" or each.item.category == "error_solution"):
-            ranked.append((len(words), each))
-    return [each for _, each in sorted(ranked, key=lambda pair: -pair[0])]
-
-
-def _as_prompt(command: str, error: str) -> str:
-    """Each line is also scored alone, so pair the command with both ends of its output."""
-    lines = error.strip().splitlines()
-    command = " ".join(command[:_ERROR_EDGE_CHARS].split())
-    ends = dict.fromkeys(line[:_ERROR_EDGE_CHARS] for line in (*lines[:2], *lines[-2:]))
-    return "\n".join([f"{command} {lines[-1][:_ERROR_EDGE_CHARS]}", *ends])

@@ -1,0 +1,141 @@
+"""A failed command, cut down to what tells it from other failures: its programs and its error.
+
+Paths, echoed arguments and the rest of the output are left out: all of a project's failures
+share those.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fleetmem.core.index import reasons, word_weights
+from fleetmem.core.index.fixes import error_lines, names_trouble
+from fleetmem.core.index.terms import term, terms_of, word_groups
+from fleetmem.core.index.text import storable
+from fleetmem.core.index.vocabulary import STOP_WORDS, base_form
+from fleetmem.core.touched import programs, shell
+
+COMMAND_CHARS = 4000
+LINE_CHARS = 300
+SHORT_OUTPUT_LINES = 4  # each of so few may be part of the message
+TROUBLE_LINES = 4  # from each end of a longer output
+QUOTED_WORDS = 4  # in a row; or one fewer, if they are a whole clause
+_MAX_DEPTH = 3  # of scripts within scripts
+
+# They stand around the command that matters.
+_INCIDENTAL = frozenset({"cd", "echo", "export", "for", "head", "printf", "set", "sleep", "tail"})
+# An echoed command, a line of source code or of a diff, a search result, the title of a test.
+_QUOTED = re.compile(
+    r"[$>+] |\d+(?: +\d+)?(?:\t| *[|│:])|[|│✓✔✗✘]|\((?:pass|fail)\)|at \S+ \(|\S+:\d+:\s{2}"
+)
+# What any failure says.
+_STOCK = (
+    r"no such file or directory|\b(?:os error|exit(?:ed)?(?: with)? (?:code|status)) \d+"
+    r"|^(?:fatal|error|err|warn(?:ing)?)\b"
+)
+_CLAUSE_END = re.compile(r"[:;.!?,](?:\s|$)|[()\[\]]")
+_FOLDER = re.compile(r"(?<=/)[\w.-]+(?=/)")
+_NAME = re.compile(r"[a-z][\w+-]*")
+_WORD = re.compile(r"-{0,2}[^\W_]+(?:[-_.:'][^\W_]+)*")
+
+
+class Line(NamedTuple):
+    """A line of the error."""
+
+    weights: dict[str, float]  # of the words that are its own
+    phrases: list[str]  # by which a lesson would quote it
+
+
+class Failure:
+    def __init__(self, command: str, error: str, project: str | None = None) -> None:
+        command, error = storable(command[:COMMAND_CHARS]), storable(error)
+        self.typed = set(words_of(command))
+        self.programs = {name for words in simple_commands(command) for name in _programs(words)}
+        lines = error_lines(error)
+        telling = _telling(lines)
+        # What each common reason was said of, such as the command that was not found.
+        self.reasons: dict[reasons.Reason, set[str]] = {}
+        for line in telling:
+            if reason := reasons.of_error(line):
+                self.reasons.setdefault(reason, set()).update(_subjects(reason, line))
+        # The names of the project and its folders are all over its output, and its lessons.
+        folders = dict.fromkeys(_FOLDER.findall("\n".join(lines)))
+        places = [name for name in folders if word_weights.weight(name) == 1]
+        places.append((project or "").removeprefix("repo_").partition("__")[0])
+        echoed = set(terms_of(" ".join([command, *places])))
+        self.lines = [self._read(line, echoed) for line in telling]
+
+    def _read(self, line: str, echoed: set[str]) -> Line:
+        for pattern in (_STOCK, *(reason.in_error for reason in self.reasons)):
+            line = re.sub(pattern, ": ", line)
+        weights = {
+            word: word_weights.weight(base_form(word))
+            for word, *_ in word_groups(line)
+            if term(word) not in echoed
+        }
+        runs = (run for clause in _CLAUSE_END.split(line) for run in _runs(words_of(clause)))
+        own = (run for run in runs if len(set(run) - STOP_WORDS - self.typed) > 1)
+        return Line(weights, [" ".join(run) for run in own])
+
+
+def simple_commands(script: str, depth: int = 0) -> list[list[str]]:
+    """The words of each command, also of those that ssh or a shell is given."""
+    commands = []
+    for words in shell.simple_commands(script):
+        commands.append(words)
+        if depth < _MAX_DEPTH and (inner := programs.reached(words)[1]):
+            commands += simple_commands(inner, depth + 1)
+    return commands
+
+
+def program_name(words: list[str]) -> str:
+    return "".join(programs.unwrap(words)[:1]).rpartition("/")[2].lower()
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case. An option keeps its dashes, and a name such as lint:fix is one word."""
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def without_paths(text: str) -> str:
+    return " ".join(word for word in text.split() if "/" not in word)
+
+
+def _programs(words: list[str]) -> Iterator[str]:
+    """The program, and what it is told to do or run, as in `git push` or `npx prisma`."""
+    program = program_name(words)
+    if not program or program in _INCIDENTAL:
+        return
+    yield from (program, program.rstrip("0123456789.") or program)
+    operands = [word for word in programs.unwrap(words)[1:] if not word.startswith("-")]
+    for word, least in zip(operands, (word_weights.COMMON_WEIGHT, 1.0)):
+        if _NAME.fullmatch(word) and word not in STOP_WORDS and word_weights.weight(word) >= least:
+            yield word
+
+
+def _telling(lines: list[str]) -> list[str]:
+    lines = [without_paths(line)[:LINE_CHARS] for line in lines if not _QUOTED.match(line)]
+    lines = list(dict.fromkeys(filter(None, lines)))
+    if len(lines) <= SHORT_OUTPUT_LINES:
+        return lines
+    troubled = [line for line in lines if names_trouble(line) or reasons.of_error(line)]
+    chosen = [*troubled[:TROUBLE_LINES], *troubled[-TROUBLE_LINES:]] or [lines[0], lines[-1]]
+    return list(dict.fromkeys(chosen))
+
+
+def _runs(clause: list[str]) -> list[list[str]]:
+    if len(clause) == QUOTED_WORDS - 1:
+        return [clause]
+    return [clause[at : at + QUOTED_WORDS] for at in range(len(clause) - QUOTED_WORDS + 1)]
+
+
+def _subjects(reason: reasons.Reason, line: str) -> list[str]:
+    """What a line says is absent: the word within the reason, or after it, or else before it."""
+    said = re.search(reason.in_error, line)
+    if not said or reason not in reasons.OF_SOMETHING_ABSENT:
+        return []
+    within = words_of(" ".join(filter(None, said.groups())))
+    after = words_of(line[said.end() :].partition(". ")[0])[:1]
+    return within or after or words_of(line[: said.start()])[-1:]

@@ -1,0 +1,158 @@
+"""Decides which lessons a failed command calls for: those about its program and its error."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from fleetmem.core.index import reasons, relevance
+from fleetmem.core.index.failure import (
+    Failure,
+    Line,
+    program_name,
+    simple_commands,
+    without_paths,
+    words_of,
+)
+from fleetmem.core.index.note_index import NoteIndex
+from fleetmem.core.index.relevance import Reach, Relevant
+from fleetmem.core.index.terms import term, terms_of, word_groups
+from fleetmem.core.index.word_weights import EVERYDAY_WEIGHT, weight
+from fleetmem.core.memory.item import Item
+
+# How much of the error a lesson must share: the less, the more it has of the command.
+WITH_SAME_MISTAKE = 0.5
+WITH_SAME_PROGRAM = 1.0
+ALONE = 2.0
+ADVICE_SHARE = 0.5  # what a lesson says to do tells less of the error than the reason it gives
+MOST_OF_A_LINE = 0.5
+
+_LESSONS = "kind = 'lesson' OR category = 'error_solution'"
+_CODE = re.compile(r"`([^`]+)`")
+_BEFORE_REASON = re.compile(r"[;:,.](?= (?:or|as|since)\b)|[;:] | (?:because|otherwise)\b")
+_ADVISED = re.compile(r"^(?:always )?(?:use|run|prefer) `[^`]+`", re.I)
+_WARNED_OF = re.compile(
+    r"\b(?:instead of|rather than|in place of|not|never|avoid|don['’]t)"
+    r"(?: (?:use|using|run|running|call|plain|bare|a|the))* `([^`]+)`",
+    re.I,
+)
+
+_Evidence = tuple[float, list[str]]  # how much of the error a lesson shares, and in which words
+
+
+class _Lesson:
+    def __init__(self, item: Item) -> None:
+        self.text = item.text
+        # Each may tell of an error. The command that a lesson begins by advising does not.
+        self.statements = [_ADVISED.sub("", item.text), *item.cues.split(";")]
+        self.words = words_of(f"{item.text} {item.cues}")
+        self.run_on = f" {' '.join(self.words)} "
+        reason = _BEFORE_REASON.split(item.text, 1)[-1]
+        # What each term counts for.
+        self.shares = {
+            term(word): share
+            for text, share in (
+                (item.text, ADVICE_SHARE),
+                (item.cues, relevance.CUED_SHARE),
+                (reason, 1.0),
+            )
+            for word, *_ in word_groups(without_paths(text))
+        }
+
+    def names(self, program: str) -> bool:
+        """One that is also an everyday word, such as make or find, must be set as code."""
+        if weight(program) > EVERYDAY_WEIGHT:
+            return program in self.words
+        return program in words_of(" ".join(_CODE.findall(self.text)))
+
+
+def lessons_for(
+    index: NoteIndex, command: str, error: str, reach: Reach, exclude_ids: Collection[str] = ()
+) -> list[Relevant]:
+    """Best first. Solutions to errors count as lessons."""
+    failure = Failure(command, error, reach.project)
+    with index.snapshot() as db:
+        count = relevance.CANDIDATES + len(exclude_ids)
+        found = relevance.candidates(db, _wanted(failure), reach, count, _LESSONS)
+    earlier = {item.text for item, _ in found if item.id in exclude_ids}
+    matches = {
+        item.text: match
+        for item, _ in found
+        if item.text not in earlier and (match := _match(item, failure))
+    }
+    return sorted(matches.values(), key=lambda match: -match.score)
+
+
+def _wanted(failure: Failure) -> dict[str, float]:
+    """The weight of each term that a lesson about this failure may hold."""
+    names = " ".join(sorted(failure.programs.union(*failure.reasons.values())))
+    said = " ".join(reason.words for reason in failure.reasons)
+    weights = dict.fromkeys(terms_of(names), WITH_SAME_PROGRAM)
+    for line in failure.lines:
+        weights = {term(word): each for word, each in line.weights.items()} | weights
+    weights |= {key: EVERYDAY_WEIGHT for key in terms_of(said) if key not in weights}
+    return dict(sorted(weights.items(), key=lambda pair: -pair[1])[: relevance.MAX_TERMS])
+
+
+def _match(item: Item, failure: Failure) -> Relevant | None:
+    lesson = _Lesson(item)
+    named = sorted(filter(lesson.names, failure.programs))
+    is_same_mistake = _repeats_the_mistake(item.text, failure)
+    needed = WITH_SAME_MISTAKE if is_same_mistake else WITH_SAME_PROGRAM if named else ALONE
+    evidence = [_same_words(lesson, line) for line in failure.lines]
+    evidence += _same_reasons(lesson, failure, is_same_mistake)
+    amount, shared = max(evidence, default=(0.0, []))
+    if amount < needed:
+        return None
+    return Relevant(item, round(amount / needed, 3), list(dict.fromkeys([*named, *shared])))
+
+
+def _repeats_the_mistake(text: str, failure: Failure) -> bool:
+    """Whether a lesson warns of a command, and the failed one strays from its advice alike."""
+    warned_of = _WARNED_OF.search(text)
+    if not warned_of:
+        return False
+    programs = set(map(program_name, simple_commands(warned_of[1])))
+    if programs.isdisjoint(failure.programs):
+        return False
+    advised = set(words_of(" ".join(_CODE.findall(text.replace(warned_of[0], "", 1))[:1])))
+    mistaken = set(words_of(without_paths(warned_of[1])))
+    if dropped := mistaken - advised:
+        return 2 * len(dropped & failure.typed) >= len(dropped)
+    return not advised - mistaken <= failure.typed
+
+
+def _same_reasons(lesson: _Lesson, failure: Failure, is_same_mistake: bool) -> Iterator[_Evidence]:
+    for reason, subjects in failure.reasons.items():
+        for statement in filter(reason.is_in_lesson, lesson.statements):
+            if same := sorted(each for each in subjects if _mentions(statement, each)):
+                # A script may have called the missing program, so the command need not name it.
+                is_program = reason is reasons.NO_COMMAND and weight(same[0]) == 1
+                yield (ALONE if is_program else WITH_SAME_PROGRAM), same
+            elif reason not in reasons.OF_SOMETHING_ABSENT or (
+                is_same_mistake and subjects.isdisjoint(failure.typed)
+            ):
+                yield WITH_SAME_PROGRAM, [reason.words]
+
+
+def _mentions(statement: str, subject: str) -> bool:
+    """An error may give -P as "P", and -name as "-n"."""
+    name, words = subject.lstrip("-"), words_of(statement.replace(".service", ""))
+    if len(name) == 1:
+        return any(re.match(rf"-(?!-)\w*{name}", word) for word in words)
+    return name in (word.lstrip("-") for word in words)
+
+
+def _same_words(lesson: _Lesson, line: Line) -> _Evidence:
+    shared = {
+        word: each * lesson.shares[term(word)]
+        for word, each in line.weights.items()
+        if term(word) in lesson.shares
+    }
+    amount = sum(shared.values())
+    has_name = 1 in shared.values()
+    if quoted := [phrase for phrase in line.phrases if f" {phrase} " in lesson.run_on]:
+        return ALONE + amount, quoted[:1]
+    if has_name and amount >= MOST_OF_A_LINE * sum(line.weights.values()):
+        amount += WITH_SAME_PROGRAM
+    return amount, list(shared)
