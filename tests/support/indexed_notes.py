@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from fleetmem.core.memory import attributes
 from fleetmem.core.memory.items import format_item
 from fleetmem.core.notes import properties
 from fleetmem.core.notes.session_note import render_parts
@@ -57,8 +58,18 @@ def gate_set(name):
     )
 
 
-def memory_note(memory):
-    return "".join(format_item(item["text"], item_id=item["id"]) + "\n" for item in memory)
+def gate_cues(name):
+    """By item. They were written from the items alone."""
+    lines = (SAMPLES / "cues" / name).with_suffix(".txt").read_text().splitlines()
+    return dict(line.split(" ", 1) for line in lines)
+
+
+def memory_note(memory, cues=None):
+    lines = []
+    for item in memory:
+        lines.append(format_item(item["text"], item_id=item["id"]))
+        lines += attributes.format_all({"cues": [cues[item["id"]]]} if cues else {})
+    return "".join(f"{line}\n" for line in lines)
 
 
 def add_locomo(index, conversation):

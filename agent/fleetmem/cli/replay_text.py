@@ -61,12 +61,13 @@ def _show_noisiest(items: list[dict[str, Any]]) -> None:
         print(f"    If that is noise, {harmless(item['remedy'])}.")
 
 
-def _show_fixes(count: int, latest: list[dict[str, Any]]) -> None:
-    ending = "; the latest:" if count > len(latest) else ":" if count else "."
+def _show_fixes(count: int, fixes: list[dict[str, Any]]) -> None:
+    is_all = count == sum(fix["times"] for fix in fixes)
+    ending = "." if not count else ":" if is_all else "; the commonest:"
     print(f"\n{counted(count, 'failure')} had a known fix{ending}")
-    for fix in latest:
-        print(f"{fix['date']}  failed: {_line(fix['failed'])}")
-        print(f"{'':10}  worked: {_line(fix['worked'])}")
+    for fix in fixes:
+        print(f"{counted(fix['times'], 'time')}, last on {fix['last_day']}: {_line(fix['failed'])}")
+        print(f"    {_line(fix['fix'])}")
 
 
 def _share(part: int, whole: int) -> str:

@@ -96,6 +96,7 @@ def test_eval_reports_a_regression_once_and_runs_on_a_replica(stopped, model):
     added = served.run("eval", "add", "jellyfin port", "--expect", "8920", "--prohibit", "8096")
     assert "pass  jellyfin-port" in added.stdout
     served.run("eval", "--save")
+    assert json.loads(served.run("eval", "--replay", "--json").stdout)["items"]["too_new"] == 1
 
     (served.vault / MEMORY).write_text(served.note(MEMORY).replace("8920", "8096"))
     desk.sync()

@@ -72,6 +72,34 @@ def test_any_prompt_is_answered_with_matches_or_nothing(memory, prompt):
     assert all(found.shared for found in pointers.relevant_notes(memory, prompt))
 
 
+CHORES = " ".join(f"Then tidy up chapter {number} of the guide." for number in range(30))
+
+
+def test_a_long_prompt_needs_more_but_one_plain_sentence_in_it_is_enough(memory):
+    passing = "The Jellyfin people wrote about it."
+    assert given_for(memory, passing) == ["port"]
+    assert given_for(memory, f"{CHORES} {passing}") == []
+    assert given_for(memory, f"{CHORES} Which port is Jellyfin on? {CHORES}") == ["port"]
+
+
+def test_a_larger_memory_needs_more_but_other_projects_items_do_not_count(index):
+    many = "".join(f"- Shelf {number} holds jam.\n" for number in range(500))
+    index.update("Meta/lessons.md", "- The printer is in the hall. ^printer")
+    index.update("Projects/a/memory.md", f"---\nproject_id: a\n---\n{many}")
+    assert given_for(index, "find the printer paper") == ["printer"]
+    assert given_for(index, "find the printer paper", project="a") == []
+
+
+def test_cues_find_an_item_and_never_lower_its_score(index):
+    index.update("Meta/memory.md", "- The scrub of tank runs on Sundays. ^scrub")
+    (plain,) = relevance.relevant_items(index, "pause the scrub")
+    assert given_for(index, "why is the NAS slow?") == []
+    cued = "- The scrub of tank runs on Sundays. ^scrub\n  - cues: the NAS is slow"
+    index.update("Meta/memory.md", cued)
+    assert given_for(index, "why is the NAS slow?") == ["scrub"]
+    assert relevance.relevant_items(index, "pause the scrub")[0].score == plain.score
+
+
 def test_each_item_says_why_it_is_given_or_withheld(index):
     facts = [f"- Jellyfin port {name}. ^{name}" for name in ("aa", "bb", "cc")]
     index.update("Meta/memory.md", "\n".join([*facts, "- The switch has a spare port. ^weak"]))
@@ -167,9 +195,10 @@ def test_a_fix_is_found_by_the_same_error_on_another_machine(index):
         [worked("systemctl restart nginx")],
         [worked("systemctl status nginx")],
         [worked("git push")],
+        [worked("systemctl restart nginx --force")],
         [{"type": "edit", "path": "nginx.conf"}, worked("sudo systemctl restart nginx")],
     ],
-    ids=["a retry", "a look", "other work", "after an edit"],
+    ids=["a retry", "a look", "other work", "by force", "after an edit"],
 )
 def test_what_merely_came_next_is_no_fix(index, following):
     command, error = "systemctl restart nginx", "Failed to restart nginx.service: Access denied"
@@ -177,6 +206,16 @@ def test_what_merely_came_next_is_no_fix(index, following):
     assert known_fixes(index, command, error) == []
     add_session(index, "t", [failed(command, error), worked(f"sudo {command}")])
     assert [fix.worked for fix in known_fixes(index, command, error)] == [f"sudo {command}"]
+
+
+def test_another_search_in_the_same_folder_is_no_fix_but_another_folder_may_be(index):
+    enter, error = "cd /srv/deep/down/here &&", "rg: the pattern is not allowed"
+    add_session(index, "s", [failed(f"{enter} rg 'a{{' src", error), worked(f"{enter} rg b src")])
+    assert known_fixes(index, "rg 'a{' src", error) == []
+    error = "make: no makefile found here"
+    add_session(index, "t", [failed("make all", error), worked("cd build && make all")])
+    assert [fix.worked for fix in known_fixes(index, "make all", error)] == ["cd build && make all"]
+    assert known_fixes(index, "cd build && make all", error) == []
 
 
 def test_a_fix_belongs_to_the_program_and_not_to_the_user_that_sudo_names(index):

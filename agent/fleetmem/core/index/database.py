@@ -42,6 +42,7 @@ CREATE TABLE items (
 CREATE INDEX items_with_checks ON items (id) WHERE checks != '';
 CREATE INDEX items_with_guards ON items (path) WHERE guards != '';
 CREATE INDEX items_by_id ON items (id);
+CREATE INDEX items_by_scope ON items (scope, owner);
 CREATE INDEX items_by_path ON items (path);
 CREATE INDEX items_by_keeper ON items (keeper, id) WHERE keeper IS NOT NULL;
 CREATE TABLE item_terms (term TEXT, item INTEGER, PRIMARY KEY (term, item)) WITHOUT ROWID;

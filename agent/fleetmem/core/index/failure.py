@@ -20,8 +20,8 @@ from fleetmem.core.touched import programs, shell
 COMMAND_CHARS = 4000
 LINE_CHARS = 300
 SHORT_OUTPUT_LINES = 4  # each of so few may be part of the message
-TROUBLE_LINES = 4  # from each end of a longer output
-QUOTED_WORDS = 4  # in a row; or one fewer, if they are a whole clause
+MOST_LINES = 40
+ECHO_WORDS, QUOTE_WORDS = 3, 4  # in a row; a whole clause of three is a quote too
 _MAX_DEPTH = 3  # of scripts within scripts
 
 # They stand around the command that matters.
@@ -30,13 +30,15 @@ _INCIDENTAL = frozenset({"cd", "echo", "export", "for", "head", "printf", "set",
 _QUOTED = re.compile(
     r"[$>+] |\d+(?: +\d+)?(?:\t| *[|│:])|[|│✓✔✗✘]|\((?:pass|fail)\)|at \S+ \(|\S+:\d+:\s{2}"
 )
+_MARKED = re.compile(r"^[×✖❌!]|\berr_|\bsig(?:abrt|kill|segv|term)|abort|conflict|unexpected")
 # What any failure says.
 _STOCK = (
-    r"no such file or directory|\b(?:os error|exit(?:ed)?(?: with)? (?:code|status)) \d+"
-    r"|^(?:fatal|error|err|warn(?:ing)?)\b"
+    r"\b(?:os error|exit(?:ed)?(?: with)? (?:code|status)) \d+"
+    r"|^(?:fatal|err|warn(?:ing)?)\b|\b(?:errors?|failed)\b"
 )
 _CLAUSE_END = re.compile(r"[:;.!?,](?:\s|$)|[()\[\]]")
-_FOLDER = re.compile(r"(?<=/)[\w.-]+(?=/)")
+_FOLDER_NAME = re.compile(r"(?<=/)[\w.-]+(?=/)")
+_FOLDERS = re.compile(r"\S*/")
 _NAME = re.compile(r"[a-z][\w+-]*")
 _WORD = re.compile(r"-{0,2}[^\W_]+(?:[-_.:'][^\W_]+)*")
 
@@ -45,7 +47,9 @@ class Line(NamedTuple):
     """A line of the error."""
 
     weights: dict[str, float]  # of the words that are its own
-    phrases: list[str]  # by which a lesson would quote it
+    echoes: list[str]  # runs of words that a lesson may also have by accident
+    quotes: list[str]  # longer ones, that it cannot
+    is_message: bool  # it says what went wrong, unlike the output around it
 
 
 class Failure:
@@ -54,20 +58,23 @@ class Failure:
         self.typed = set(words_of(command))
         self.programs = {name for words in simple_commands(command) for name in _programs(words)}
         lines = error_lines(error)
-        telling = _telling(lines)
+        own_lines = _own(lines)
+        messages = _messages(own_lines)
         # What each common reason was said of, such as the command that was not found.
         self.reasons: dict[reasons.Reason, set[str]] = {}
-        for line in telling:
+        for line in messages:
             if reason := reasons.of_error(line):
                 self.reasons.setdefault(reason, set()).update(_subjects(reason, line))
         # The names of the project and its folders are all over its output, and its lessons.
-        folders = dict.fromkeys(_FOLDER.findall("\n".join(lines)))
+        folders = dict.fromkeys(_FOLDER_NAME.findall("\n".join(lines)))
         places = [name for name in folders if word_weights.weight(name) == 1]
         places.append((project or "").removeprefix("repo_").partition("__")[0])
         echoed = set(terms_of(" ".join([command, *places])))
-        self.lines = [self._read(line, echoed) for line in telling]
+        self.lines = [
+            self._read(without_paths(line), echoed, line in messages) for line in own_lines
+        ]
 
-    def _read(self, line: str, echoed: set[str]) -> Line:
+    def _read(self, line: str, echoed: set[str], is_message: bool) -> Line:
         for pattern in (_STOCK, *(reason.in_error for reason in self.reasons)):
             line = re.sub(pattern, ": ", line)
         weights = {
@@ -75,9 +82,14 @@ class Failure:
             for word, *_ in word_groups(line)
             if term(word) not in echoed
         }
-        runs = (run for clause in _CLAUSE_END.split(line) for run in _runs(words_of(clause)))
-        own = (run for run in runs if len(set(run) - STOP_WORDS - self.typed) > 1)
-        return Line(weights, [" ".join(run) for run in own])
+        clauses = [words_of(clause) for clause in _CLAUSE_END.split(line)]
+        quotes = [*_runs(clauses, QUOTE_WORDS), *(c for c in clauses if len(c) == ECHO_WORDS)]
+        echoes = _runs(clauses, ECHO_WORDS)
+        return Line(weights, self._with_own(echoes, 1), self._with_own(quotes, 2), is_message)
+
+    def _with_own(self, runs: list[list[str]], least: int) -> list[str]:
+        """Those with so many words that are neither grammar nor the command again."""
+        return [" ".join(run) for run in runs if len(set(run) - STOP_WORDS - self.typed) >= least]
 
 
 def simple_commands(script: str, depth: int = 0) -> list[list[str]]:
@@ -115,24 +127,32 @@ def _programs(words: list[str]) -> Iterator[str]:
             yield word
 
 
-def _telling(lines: list[str]) -> list[str]:
-    lines = [without_paths(line)[:LINE_CHARS] for line in lines if not _QUOTED.match(line)]
-    lines = list(dict.fromkeys(filter(None, lines)))
+def _own(lines: list[str]) -> list[str]:
+    """What the program itself said, from both ends."""
+    own = [line[:LINE_CHARS] for line in dict.fromkeys(lines) if not _QUOTED.match(line)]
+    own = [line for line in own if without_paths(line)]
+    return list(dict.fromkeys(own[: MOST_LINES // 2] + own[-MOST_LINES // 2 :]))
+
+
+def _messages(lines: list[str]) -> list[str]:
     if len(lines) <= SHORT_OUTPUT_LINES:
         return lines
-    troubled = [line for line in lines if names_trouble(line) or reasons.of_error(line)]
-    chosen = [*troubled[:TROUBLE_LINES], *troubled[-TROUBLE_LINES:]] or [lines[0], lines[-1]]
-    return list(dict.fromkeys(chosen))
+    troubled = [
+        line
+        for line in lines
+        if names_trouble(without_paths(line)) or _MARKED.search(line) or reasons.of_error(line)
+    ]
+    return troubled or [lines[0], lines[-1]]
 
 
-def _runs(clause: list[str]) -> list[list[str]]:
-    if len(clause) == QUOTED_WORDS - 1:
-        return [clause]
-    return [clause[at : at + QUOTED_WORDS] for at in range(len(clause) - QUOTED_WORDS + 1)]
+def _runs(clauses: list[list[str]], size: int) -> list[list[str]]:
+    return [words[at : at + size] for words in clauses for at in range(len(words) - size + 1)]
 
 
 def _subjects(reason: reasons.Reason, line: str) -> list[str]:
-    """What a line says is absent: the word within the reason, or after it, or else before it."""
+    """What a line says is absent: a file, or the word within the reason, or after it, or else before it."""
+    if reason is reasons.NO_FILE:
+        return [word for word in words_of(_FOLDERS.sub("", line)) if "." in word]
     said = re.search(reason.in_error, line)
     if not said or reason not in reasons.OF_SOMETHING_ABSENT:
         return []

@@ -43,6 +43,9 @@ _LOOKING = frozenset(
     """--help -h help --version version man which type status log logs journalctl ls list ps show
     cat head tail less grep rg find stat file echo diff inspect --dry-run true ping""".split()  # noqa: SIM905
 )
+# One that adds these gets past a check, which is not to be advised.
+_FORCING = frozenset({"--force", "--no-verify"})
+_ENTERING = re.compile(r"^cd (\S+) *(?:&&|;)")
 
 
 class Fix(NamedTuple):
@@ -72,9 +75,10 @@ def known_fixes(index: NoteIndex, command: str, error: str, limit: int = 2) -> l
     for failed, worked, path, hosts, *rest in sorted(
         rows, key=lambda row: -_likeness(tokens, _tokens(row[0]))
     ):
-        if program_of(failed) == program and _tokens(worked) != tokens:
+        is_new = _tokens(worked) != tokens or _moves(failed, worked, command)
+        if program_of(failed) == program and is_new:
             found.setdefault(
-                worked, Fix(failed, worked, path, next(iter(names(hosts)), None), *rest)
+                gist(worked), Fix(failed, worked, path, next(iter(names(hosts)), None), *rest)
             )
     return list(found.values())[: max(limit, 0)]
 
@@ -91,6 +95,11 @@ def find(events: Sequence[Event]) -> list[tuple[str, str, str]]:
         if worked and (signed := signature(event.get("error", ""))):
             fixes.append((signed, failed, worked))
     return list(dict.fromkeys(fixes))
+
+
+def gist(command: str) -> str:
+    """The same for a command in any folder, however it is quoted."""
+    return " ".join(_tokens(command))
 
 
 def signature(error: str) -> str:
@@ -141,19 +150,37 @@ def _what_worked(failed: str, following: Sequence[Event]) -> str | None:
         if event.get("failed") or event.get("abridged"):
             continue
         after = _tokens(command)
-        if after == before:
+        if after == before and _folder(command) == _folder(failed):
             break
         if event.get("failed") is None:
             continue
         is_short = max(len(failed), len(command)) <= MAX_COMMAND_CHARS
-        is_looking = not _LOOKING.isdisjoint(set(after) - set(before))
-        if is_short and not is_looking and _likeness(before, after) >= LEAST_LIKENESS:
+        if is_short and _is_correction(before, after):
             return command
     return None
 
 
+def _is_correction(before: list[str], after: list[str]) -> bool:
+    added, dropped = set(after) - set(before), set(before) - set(after)
+    is_look = not _LOOKING.isdisjoint(before[:1])
+    looks_elsewhere = is_look and any(not word.startswith("-") for word in dropped)
+    is_other_work = looks_elsewhere or not added.isdisjoint(_LOOKING | _FORCING)
+    return not is_other_work and _likeness(before, after) >= LEAST_LIKENESS
+
+
+def _moves(failed: str, worked: str, command: str) -> bool:
+    """Whether the fix was to enter another folder, which this command has not done."""
+    return _folder(worked) not in (_folder(failed), _folder(command))
+
+
+def _folder(command: str) -> str:
+    entering = _ENTERING.match(command)
+    return entering[1] if entering else ""
+
+
 def _tokens(command: str) -> list[str]:
-    return command[: 2 * MAX_COMMAND_CHARS].replace('"', " ").replace("'", " ").split()
+    bare = _ENTERING.sub("", command[: 2 * MAX_COMMAND_CHARS]).replace(" 2>&1", "")
+    return bare.replace('"', " ").replace("'", " ").split()
 
 
 def _likeness(first: list[str], second: list[str]) -> float:

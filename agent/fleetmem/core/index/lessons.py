@@ -43,11 +43,17 @@ _Evidence = tuple[float, list[str]]  # how much of the error a lesson shares, an
 class _Lesson:
     def __init__(self, item: Item) -> None:
         self.text = item.text
+        warned_of = _WARNED_OF.search(item.text)
+        self.mistake = warned_of[1] if warned_of else ""
+        # The first other command is taken for what to type in its place.
+        others = _CODE.findall(_WARNED_OF.sub("", item.text, 1))
+        self.advised = set(words_of(others[0])) if warned_of and others else set()
         # Each may tell of an error. The command that a lesson begins by advising does not.
         self.statements = [_ADVISED.sub("", item.text), *item.cues.split(";")]
         self.words = words_of(f"{item.text} {item.cues}")
-        self.run_on = f" {' '.join(self.words)} "
-        reason = _BEFORE_REASON.split(item.text, 1)[-1]
+        self._run_on = f" {' '.join(self.words)} "
+        begins_with_error = self.words[:1] in (["when"], ["if"])
+        reason = item.text if begins_with_error else _BEFORE_REASON.split(item.text, 1)[-1]
         # What each term counts for.
         self.shares = {
             term(word): share
@@ -58,6 +64,16 @@ class _Lesson:
             )
             for word, *_ in word_groups(without_paths(text))
         }
+
+    def holds(self, phrases: list[str]) -> list[str]:
+        """The first of them that it holds word for word, if any."""
+        return [phrase for phrase in phrases if f" {phrase} " in self._run_on][:1]
+
+    def runs_otherwise(self, failure: Failure) -> bool:
+        """Whether it has the failed program do only other things: `git fetch`, and not `git diff`."""
+        commands = (words_of(code) for code in _CODE.findall(self.text))
+        tasks = {words[1] for words in commands if words[1:] and words[0] in failure.programs}
+        return bool(tasks) and tasks.isdisjoint(failure.typed)
 
     def names(self, program: str) -> bool:
         """One that is also an everyday word, such as make or find, must be set as code."""
@@ -97,9 +113,10 @@ def _wanted(failure: Failure) -> dict[str, float]:
 def _match(item: Item, failure: Failure) -> Relevant | None:
     lesson = _Lesson(item)
     named = sorted(filter(lesson.names, failure.programs))
-    is_same_mistake = _repeats_the_mistake(item.text, failure)
+    is_same_mistake = _repeats_the_mistake(lesson, failure)
     needed = WITH_SAME_MISTAKE if is_same_mistake else WITH_SAME_PROGRAM if named else ALONE
-    evidence = [_same_words(lesson, line) for line in failure.lines]
+    is_other_task = not is_same_mistake and lesson.runs_otherwise(failure)
+    evidence = [_same_words(lesson, line, is_other_task) for line in failure.lines]
     evidence += _same_reasons(lesson, failure, is_same_mistake)
     amount, shared = max(evidence, default=(0.0, []))
     if amount < needed:
@@ -107,28 +124,24 @@ def _match(item: Item, failure: Failure) -> Relevant | None:
     return Relevant(item, round(amount / needed, 3), list(dict.fromkeys([*named, *shared])))
 
 
-def _repeats_the_mistake(text: str, failure: Failure) -> bool:
+def _repeats_the_mistake(lesson: _Lesson, failure: Failure) -> bool:
     """Whether a lesson warns of a command, and the failed one strays from its advice alike."""
-    warned_of = _WARNED_OF.search(text)
-    if not warned_of:
+    if failure.programs.isdisjoint(map(program_name, simple_commands(lesson.mistake))):
         return False
-    programs = set(map(program_name, simple_commands(warned_of[1])))
-    if programs.isdisjoint(failure.programs):
-        return False
-    advised = set(words_of(" ".join(_CODE.findall(text.replace(warned_of[0], "", 1))[:1])))
-    mistaken = set(words_of(without_paths(warned_of[1])))
-    if dropped := mistaken - advised:
+    mistaken = set(words_of(without_paths(lesson.mistake)))
+    if dropped := mistaken - lesson.advised:
         return 2 * len(dropped & failure.typed) >= len(dropped)
-    return not advised - mistaken <= failure.typed
+    return not lesson.advised - mistaken <= failure.typed
 
 
 def _same_reasons(lesson: _Lesson, failure: Failure, is_same_mistake: bool) -> Iterator[_Evidence]:
     for reason, subjects in failure.reasons.items():
+        absent = subjects if is_same_mistake else subjects - lesson.advised
         for statement in filter(reason.is_in_lesson, lesson.statements):
-            if same := sorted(each for each in subjects if _mentions(statement, each)):
-                # A script may have called the missing program, so the command need not name it.
-                is_program = reason is reasons.NO_COMMAND and weight(same[0]) == 1
-                yield (ALONE if is_program else WITH_SAME_PROGRAM), same
+            if same := sorted(each for each in absent if _mentions(statement, each)):
+                # A missing program or file is the same trouble, whatever asked for it.
+                is_enough = reason in (reasons.NO_COMMAND, reasons.NO_FILE)
+                yield (ALONE if is_enough else WITH_SAME_PROGRAM), same
             elif reason not in reasons.OF_SOMETHING_ABSENT or (
                 is_same_mistake and subjects.isdisjoint(failure.typed)
             ):
@@ -143,16 +156,23 @@ def _mentions(statement: str, subject: str) -> bool:
     return name in (word.lstrip("-") for word in words)
 
 
-def _same_words(lesson: _Lesson, line: Line) -> _Evidence:
+def _same_words(lesson: _Lesson, line: Line, is_other_task: bool) -> _Evidence:
     shared = {
         word: each * lesson.shares[term(word)]
         for word, each in line.weights.items()
         if term(word) in lesson.shares
     }
     amount = sum(shared.values())
-    has_name = 1 in shared.values()
-    if quoted := [phrase for phrase in line.phrases if f" {phrase} " in lesson.run_on]:
-        return ALONE + amount, quoted[:1]
-    if has_name and amount >= MOST_OF_A_LINE * sum(line.weights.values()):
-        amount += WITH_SAME_PROGRAM
+    if quoted := lesson.holds(line.quotes):
+        return (ALONE if line.is_message else WITH_SAME_MISTAKE) + amount, quoted
+    if not line.is_message:
+        return 0.0, []
+    if lesson.holds(line.echoes):
+        amount += WITH_SAME_MISTAKE
+    if sum(line.weights[word] > EVERYDAY_WEIGHT for word in shared) == 1 and 1 in shared.values():
+        # One name alone is the error only if the line says little else.
+        if is_other_task:
+            return 0.0, []
+        if amount >= MOST_OF_A_LINE * sum(line.weights.values()):
+            amount += WITH_SAME_PROGRAM
     return amount, list(shared)

@@ -15,6 +15,8 @@ from fleetmem.core.memory import native
 
 # Times an item's floor: a passage has more words that can match by chance.
 FLOOR_FACTOR = 1.5
+# Above an item's: a project's sessions all share its vocabulary.
+RARITY_POWER = 1.0
 LEAST_WEIGHT = 1.2  # of a prompt's telling words
 MAX_WORDS = 24
 MAX_TERMS = 12
@@ -53,7 +55,7 @@ def relevant_notes(
         floor = FLOOR_FACTOR * parsed.floor(total)
         found = ((query.look_up(db, [word.text], total), word) for word in telling[:MAX_WORDS])
         keys = {term: word.term for term, word in found if term}
-        scorer = parsed.scorer({key: term.count for term, key in keys.items()}, total)
+        scorer = parsed.scorer({key: term.count for term, key in keys.items()}, total, RARITY_POWER)
         terms = sorted(keys, key=lambda term: term.count)[:MAX_TERMS]
         # Words that most notes have cannot say which one is meant.
         leading = [term for term in terms if term.share < LEADING_SHARE or term.count <= FEW]

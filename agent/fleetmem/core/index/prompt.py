@@ -16,6 +16,7 @@ SYNONYM_SHARE = 0.95
 PARTS_SHARE = 0.8
 UNKNOWN_WORD = 1.2  # a word that no text has speaks for another subject, so it weighs more
 COVERAGE_POWER = 0.25
+RARITY_POWER = 0.5
 # Each word, each sentence and each stored text is another chance of a match by accident.
 FLOOR = 0.605  # for one sentence, and a store of the usual size
 WORDS_POWER = 0.2
@@ -24,7 +25,7 @@ USUAL_STORE = 100
 _STORE_OFFSET = 20  # keeps the floor of a nearly empty store at four fifths of the usual
 NAME_SHARE = 0.3  # what the second word of a name like Home Assistant adds
 _TYPED = re.compile(r"[a-z']+")
-_SCHEME = re.compile(r"https?://")  # a link is not a question about TLS
+_LINK = re.compile(r"https?://([^/\s]*)(?:/[^\s)]*[^\s).?!])?")  # only its host says much
 _SENTENCE_END = re.compile(r"[.?!]\s+|\n")
 
 
@@ -59,7 +60,7 @@ class Prompt:
             text = f"{text[:EDGE_CHARS]}\n{text[-EDGE_CHARS:]}"
         known: dict[str, Word] = {}
         self.spans: list[Span] = []
-        for sentence in dict.fromkeys(_SENTENCE_END.split(_SCHEME.sub(" ", storable(text)))):
+        for sentence in dict.fromkeys(_SENTENCE_END.split(_LINK.sub(r" \1", storable(text)))):
             groups = {term(group[0]): group for group in word_groups(sentence)}
             known.update({key: Word(group) for key, group in groups.items() if key not in known})
             if groups:
@@ -73,10 +74,10 @@ class Prompt:
         """The score that the best of so many texts needs, to be more than an accident."""
         return float(FLOOR * max(self._sentences, 1) ** SENTENCES_POWER * store_factor(texts))
 
-    def scorer(self, counts: dict[str, int], total: int) -> Scorer:
+    def scorer(self, counts: dict[str, int], total: int, power: float = RARITY_POWER) -> Scorer:
         """`counts` says how many of `total` texts hold each term; those in none are left out."""
         total = max(total, USUAL_STORE)  # in a small store, every word would look common
-        rarity = {key: sqrt(log(1 + total / n) / log(1 + total)) for key, n in counts.items()}
+        rarity = {key: (log(1 + total / n) / log(1 + total)) ** power for key, n in counts.items()}
         return Scorer(self, rarity)
 
 

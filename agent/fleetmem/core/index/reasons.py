@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Reason(NamedTuple):
-    words: str  # as a learned lesson gives it
+    words: str  # as a lesson may give it
     in_error: str  # a pattern; a group in it is what is absent
     in_prose: str = ""  # a pattern for how else a lesson says it
 
@@ -22,8 +22,12 @@ _ABSENT = (
 )
 NO_COMMAND = Reason(
     "that command is not there",
-    r"command not found|: not found|not recognized as|is not a \S+ command"
-    r"|(?:unknown|unrecogni[sz]ed) (?:sub)?command|command (\S+) not found",
+    r"command not found|: not found|not recognized as|command (\S+) not found",
+    _ABSENT,
+)
+NO_SUBCOMMAND = Reason(
+    "there is no such subcommand",
+    r"is not a \S+ command|(?:unknown|unrecogni[sz]ed|no such) (?:sub)?command",
     _ABSENT,
 )
 UNKNOWN_OPTION = Reason(
@@ -48,9 +52,15 @@ NO_PACKAGE = Reason(
     r"|no installation candidate",
     _ABSENT,
 )
+NO_FILE = Reason(
+    "there is no such file",
+    r"no such file or directory",
+    r"no such file|renamed|moved|(?:not|n['’]t|no longer) exists?|not found|is (?:gone|missing)",
+)
 REASONS = (
     Reason("the system's Python is externally managed", r"externally.managed", r"pep.?668"),
     NO_COMMAND,
+    NO_SUBCOMMAND,
     UNKNOWN_OPTION,
     Reason(
         "permission is denied",
@@ -61,12 +71,21 @@ REASONS = (
     NO_UNIT,
     NO_PACKAGE,
     NO_TARGET,
+    NO_FILE,
     Reason("the other machine has no SFTP server", r"subsystem request failed|sftp-server", "sftp"),
     Reason("nothing listens on that port", r"port \d+: connection refused", r"\blistens? on\b"),
     Reason("that form is no longer supported", r"deprecated|no longer supported|has been removed"),
 )
 # An error of these kinds names what is not there, and is the same as another only if that is.
-OF_SOMETHING_ABSENT = (NO_COMMAND, UNKNOWN_OPTION, NO_TARGET, NO_UNIT, NO_PACKAGE)
+OF_SOMETHING_ABSENT = (
+    NO_COMMAND,
+    NO_SUBCOMMAND,
+    UNKNOWN_OPTION,
+    NO_TARGET,
+    NO_UNIT,
+    NO_PACKAGE,
+    NO_FILE,
+)
 
 
 def of_error(error: str) -> Reason | None:

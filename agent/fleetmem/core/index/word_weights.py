@@ -14,24 +14,24 @@ ORDINARY_WEIGHT = 0.7
 _EVERYDAY = """
 able actual actually add ago ahead allow alone amount answer anymore appear apply approach ask
 assume available avoid away awesome back bad based basic begin behind believe best better big bigger
-biggest bit break bring call care careful case cause certain change check choose clean clear close
-come common complete confirm consider continue cool correct couple create current currently day
-decide describe detail difference different directly double down due early easy edit eight end
+biggest bit break bring btw call care careful case cause certain change check choose clean clear
+close come common complete confirm consider continue cool correct couple create current currently
+day decide describe detail difference different directly double down due early easy edit eight end
 enough ensure entire error exact exactly example except exist expect explain extra fail fair far
 fast feel figure file fill final find fine finish first five fix follow forget four full general
-give go good great guess half hand handle happen happy hard hear hello help high hold hope hour huge
-idea important improve include inside instead issue keep kind know large last late later latest lead
-learn least leave left less likely line list little live long look lose lot low lower lowest main
-make manage many matter mean mention mind minute miss moment month morning move name near need never
-new newer newest next nice night nine nobody none normal note nothing notice number off old older
-oldest one open option order otherwise out outside own part past people perfect pick place plan
-point possible prefer pretty previous probably problem proceed proper provide put question quick
-read ready real reason recent remember remind remove rest result right run same say second see seem
-send sense set seven several short show side similar simple single six skip slow small soon sorry
-sort sound specific start stay step stop stuff suggest suppose sure take talk tell ten thing think
-third three time today together tomorrow tonight top total try turn twice two under understand
-unless update use useful usual wait walk want way week weird well whole wonder word work worth write
-wrong year yesterday
+give go good great guess half hand handle happen happy hard hear hello help high hmm hmmm hold hope
+hour huge idea important improve include inside instead issue ive keep kind know large last late
+later latest lead learn least leave left less likely line list little live long look lose lot low
+lower lowest main make manage many matter mean mention mind minute miss moment month morning move
+name near need never new newer newest next nice night nine nobody none normal note nothing notice
+number obviously off old older oldest one open option order otherwise out outside own part past
+people perfect pick place plan point possible prefer pretty previous probably problem proceed proper
+provide put question quick read ready real reason recent remember remind remove rest result right
+run same say second see seem send sense set seven several short show side similar simple single six
+skip slow small somehow sometime soon sorry sort sound specific start stay step stop stuff suggest
+suppose sure take talk tell ten thats theres thing think third three time today together tomorrow
+tonight top total try turn twice two under understand unless update use useful usual wait walk want
+way week weird well whole wonder word work worth write wrong year yesterday
 """
 # Words with a subject, but one that comes up all the time.
 _COMMON = """

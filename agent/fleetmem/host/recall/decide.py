@@ -204,7 +204,7 @@ def _pointers(index: NoteIndex, prompt: str, asker: Asker) -> list[Entry]:
 
 
 def _fixes(index: NoteIndex, command: str, error: str) -> list[Entry]:
-    from fleetmem.core.index.fixes import known_fixes
+    from fleetmem.core.index.fixes import gist, known_fixes
 
     return [
         Entry(
@@ -213,7 +213,7 @@ def _fixes(index: NoteIndex, command: str, error: str) -> list[Entry]:
             "the same program failed with the same error",
             ", ".join(filter(None, [fix.date, fix.host, fix.agent, fix.path])),
             path=fix.path,
-            subject=fix.worked,
+            subject=gist(fix.worked),
         )
         for fix in known_fixes(index, command, error)
     ]

@@ -39,7 +39,7 @@ class Report:
             moment: Counter(dict.fromkeys(_COUNTS, 0)) for moment in (START, PROMPT, FAILURE)
         }
         self._items: dict[str, list[_Given]] = {}
-        self._fixed: list[_Given] = []
+        self._fixes: dict[str, list[_Given]] = {}
 
     def add(self, occasion: Occasion) -> None:
         session, moment, text, packet = occasion
@@ -55,11 +55,11 @@ class Report:
         for each in given:
             if each.entry.item_id:
                 self._items.setdefault(each.entry.item_id, []).append(each)
-        self._fixed += [each for each in given if each.entry.section == decide.FIXES][:1]
+        for each in [each for each in given if each.entry.section == decide.FIXES][:1]:
+            self._fixes.setdefault(each.entry.key, []).append(each)
 
     def to_record(self, past: Past) -> dict[str, Any]:
         days = [(session.started_at or "")[:10] for session in past.sessions]
-        noisiest = sorted(self._items.items(), key=lambda pair: -len(pair[1]))[:NOISIEST]
         return {
             "sessions": len(days),
             "sessions_without_time": past.untimed_sessions,
@@ -72,10 +72,17 @@ class Report:
             },
             "hooks": {moment: dict(counts) for moment, counts in self._counts.items()},
             "tokens": sum(counts["tokens"] for counts in self._counts.values()),
-            "noisiest": [_noisy(past.index, item_id, given) for item_id, given in noisiest],
-            "failures_with_known_fix": len(self._fixed),
-            "known_fixes": [_fix(each) for each in self._fixed[::-1][:FIXES_LISTED]],
+            "noisiest": [
+                _noisy(past.index, item_id, given)
+                for item_id, given in _most(self._items, NOISIEST)
+            ],
+            "failures_with_known_fix": sum(map(len, self._fixes.values())),
+            "known_fixes": [_fix(given) for _, given in _most(self._fixes, FIXES_LISTED)],
         }
+
+
+def _most(given: dict[str, list[_Given]], count: int) -> list[tuple[str, list[_Given]]]:
+    return sorted(given.items(), key=lambda pair: -len(pair[1]))[:count]
 
 
 def _noisy(index: NoteIndex, item_id: str, given: list[_Given]) -> dict[str, Any]:
@@ -102,11 +109,13 @@ def _noisy(index: NoteIndex, item_id: str, given: list[_Given]) -> dict[str, Any
     }
 
 
-def _fix(given: _Given) -> dict[str, Any]:
+def _fix(given: list[_Given]) -> dict[str, Any]:
+    latest = given[-1]
     return {
-        "date": (given.session.started_at or "")[:10],
-        "failed": given.text,
-        "worked": given.entry.subject,
-        "note": given.session.path,
-        "known_from": given.entry.path,
+        "times": len(given),
+        "last_day": (latest.session.started_at or "")[:10],
+        "failed": latest.text,
+        "fix": latest.entry.text,
+        "note": latest.session.path,
+        "known_from": latest.entry.path,
     }
