@@ -1,4 +1,4 @@
-"""The figures of docs/search.md. `pytest -s` prints them."""
+"""The figures of docs/recall.md and docs/search.md. `pytest -s` prints them."""
 
 import json
 import re
@@ -6,31 +6,36 @@ import re
 import pytest
 
 from fleetmem.core.index import NoteIndex, relevance
-from tests.support.indexed_notes import add_locomo, gate_set, memory_note
+from tests.support.indexed_notes import SAMPLES, add_locomo, gate_cues, gate_set, memory_note
 from tests.support.shared import shared_path
 
 
+@pytest.mark.parametrize("has_cues", [False, True], ids=["plain", "with cues"])
 @pytest.mark.parametrize(
-    ("name", "least_helped", "most_disturbed"),
+    ("name", "least_helped"),  # without cues, and with them
     [
-        ("gate-open.json", 0.75, 0.05),
-        ("gate-second.json", 0.75, 0.05),
-        ("gate-third.json", 0.65, 0.07),
-        ("gate-held-out.json", 0.65, 0.05),  # only ever measured: do not tune on its prompts
+        ("gate-open.json", (0.8, 0.85)),
+        ("gate-second.json", (0.8, 0.9)),
+        ("gate-third.json", (0.7, 0.8)),
+        ("gate-fourth.json", (0.6, 0.7)),
+        ("gate-held-out.json", (0.65, 0.8)),
+        ("gate-unseen.json", (0.6, 0.7)),  # only ever measured: do not tune on its prompts
     ],
 )
-def test_the_gate_helps_often_and_seldom_disturbs(index, name, least_helped, most_disturbed):
+def test_the_gate_helps_often_and_seldom_disturbs(index, name, least_helped, has_cues):
     memory, positives, negatives = gate_set(name)
-    index.update("Meta/memory.md", memory_note(memory))
+    index.update("Meta/memory.md", memory_note(memory, gate_cues(name) if has_cues else None))
+    coding = (SAMPLES / "coding-prompts.txt").read_text().splitlines()
 
-    def given(prompt):
-        return {found.item.id for found in relevance.relevant_items(index, prompt["text"])}
+    def given(text):
+        return {found.item.id for found in relevance.relevant_items(index, text)}
 
-    helped = sum(bool(given(prompt) & set(prompt["relevant"])) for prompt in positives)
-    disturbed = sum(bool(given(prompt)) for prompt in negatives)
+    helped = sum(bool(given(prompt["text"]) & set(prompt["relevant"])) for prompt in positives)
+    disturbed = sum(bool(given(prompt["text"])) for prompt in negatives)
     print(f"{name}: {helped} of {len(positives)} helped, {disturbed} of {len(negatives)} disturbed")
-    assert helped / len(positives) >= least_helped
-    assert disturbed / len(negatives) <= most_disturbed
+    assert helped / len(positives) >= least_helped[has_cues]
+    assert disturbed <= 3
+    assert sum(bool(given(text)) for text in coding) / len(coding) <= 0.05
 
 
 def test_search_finds_the_evidence_for_locomo_questions(tmp_path):

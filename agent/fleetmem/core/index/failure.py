@@ -21,7 +21,7 @@ COMMAND_CHARS = 4000
 LINE_CHARS = 300
 SHORT_OUTPUT_LINES = 4  # each of so few may be part of the message
 MOST_LINES = 40
-ECHO_WORDS, QUOTE_WORDS = 3, 4  # in a row; a whole clause of three is a quote too
+PHRASE_WORDS, QUOTE_WORDS = 3, 4  # in a row; a whole clause of three is a quote too
 _MAX_DEPTH = 3  # of scripts within scripts
 
 # They stand around the command that matters.
@@ -34,7 +34,7 @@ _MARKED = re.compile(r"^[×✖❌!]|\berr_|\bsig(?:abrt|kill|segv|term)|abort|co
 # What any failure says.
 _STOCK = (
     r"\b(?:os error|exit(?:ed)?(?: with)? (?:code|status)) \d+"
-    r"|^(?:fatal|err|warn(?:ing)?)\b|\b(?:errors?|failed)\b"
+    r"|^(?:fatal|err|warn(?:ing)?)\b|\b(?:errors?|fail(?:s|ed|ures?)?)\b"
 )
 _CLAUSE_END = re.compile(r"[:;.!?,](?:\s|$)|[()\[\]]")
 _FOLDER_NAME = re.compile(r"(?<=/)[\w.-]+(?=/)")
@@ -47,7 +47,7 @@ class Line(NamedTuple):
     """A line of the error."""
 
     weights: dict[str, float]  # of the words that are its own
-    echoes: list[str]  # runs of words that a lesson may also have by accident
+    phrases: list[str]  # runs of words that a lesson may also have by accident
     quotes: list[str]  # longer ones, that it cannot
     is_message: bool  # it says what went wrong, unlike the output around it
 
@@ -83,9 +83,9 @@ class Failure:
             if term(word) not in echoed
         }
         clauses = [words_of(clause) for clause in _CLAUSE_END.split(line)]
-        quotes = [*_runs(clauses, QUOTE_WORDS), *(c for c in clauses if len(c) == ECHO_WORDS)]
-        echoes = _runs(clauses, ECHO_WORDS)
-        return Line(weights, self._with_own(echoes, 1), self._with_own(quotes, 2), is_message)
+        quotes = [*_runs(clauses, QUOTE_WORDS), *(c for c in clauses if len(c) == PHRASE_WORDS)]
+        phrases = _runs(clauses, PHRASE_WORDS)
+        return Line(weights, self._with_own(phrases, 1), self._with_own(quotes, 2), is_message)
 
     def _with_own(self, runs: list[list[str]], least: int) -> list[str]:
         """Those with so many words that are neither grammar nor the command again."""
@@ -150,7 +150,7 @@ def _runs(clauses: list[list[str]], size: int) -> list[list[str]]:
 
 
 def _subjects(reason: reasons.Reason, line: str) -> list[str]:
-    """What a line says is absent: a file, or the word within the reason, or after it, or else before it."""
+    """What a line says is absent: a file, or else the word within, after or before the reason."""
     if reason is reasons.NO_FILE:
         return [word for word in words_of(_FOLDERS.sub("", line)) if "." in word]
     said = re.search(reason.in_error, line)

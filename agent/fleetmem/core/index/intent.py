@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from math import prod
 
+from fleetmem.core.index.vocabulary import STOP_WORDS
+
 TROUBLE_FACTOR = 1.2
 UPKEEP_FACTOR = 1.2
 EQUIPMENT_FACTOR = 1.15
@@ -17,7 +19,8 @@ PARTLY_GENERAL_FACTOR = 0.45
 HOW_TO_FACTOR = 0.8
 FOLLOW_UP_FACTOR = 0.7
 FOLLOW_UP_WORDS = 10
-EXERCISE_FACTOR = 0.7
+CODING_FACTOR = 0.75  # for each such word
+MOST_CODING_WORDS = 2
 MOST = 1.35
 
 _TROUBLE = """
@@ -48,14 +51,17 @@ essay haiku joke limerick lyric poem rhyme slogan song story summarise summarize
 art avatar banner color colour css emoji font grammar icon logo mascot spelling theme typo wallpaper
 wording
 """
-# Work on code or text that is all in front of the agent.
-_EXERCISE = """
-algorithm array calculate chart class complexity convert csv docstring equation formula function
-implement loop method parse parser plot query recursion refactor regex solve sort string variable
+# Work on source code, which is mostly all in front of the agent.
+_CODING = """
+algorithm api app argument array backend branch bug button calculate changelog chart ci class cli
+code codebase comment commit complexity component convert csv diff display doc docstring endpoint
+equation feature field formula frontend function github handler implement implementation implemented
+import interface issue lint linter loop merge merged method modal module npm page parameter parse
+parser plan plot pnpm pr push query react readme rebase recursion refactor regex repo review schema
+sdk solve sort spec string test type typescript ui user variable view worktree
 """
 _POINTING_BACK = "again also instead it now ok okay same still that them those too yes"
 _ASKING = ("is", "are", "does", "do", "can")
-_NOT_A_PRODUCT = ("i", "we", "you", "it", "the", "this", "that", "these", "there", "my", "our")
 _HOW_TO = ("how do ", "how does ", "how can ", "how to ", "what does ", "where does ")
 
 _RAISING = (
@@ -65,12 +71,12 @@ _RAISING = (
 )
 _OWN_WORDS = frozenset(_OWN.split())
 _GENERAL_WORDS = frozenset(_GENERAL.split())
-_EXERCISE_WORDS = frozenset(_EXERCISE.split())
+_CODING_WORDS = frozenset(_CODING.split())
 _POINTING_BACK_WORDS = frozenset(_POINTING_BACK.split())
 
 
 def factor(typed: list[str], has_subject: bool) -> float:
-    """Above 1 for upkeep and trouble; below 1 for follow-ups and general questions.
+    """Above 1 for upkeep and trouble; below 1 for follow-ups, general questions and coding.
 
     `typed` is in lower case. A request `has_subject` if a word of it is not plain English.
     """
@@ -85,14 +91,12 @@ def factor(typed: list[str], has_subject: bool) -> float:
         result *= PARTLY_GENERAL_FACTOR if raising else GENERAL_FACTOR
     elif _asks_about_a_product(typed):
         result *= HOW_TO_FACTOR if raising else GENERAL_FACTOR
-    if words & _EXERCISE_WORDS:
-        result *= EXERCISE_FACTOR
-    return min(result, MOST)
+    return min(result, MOST) * CODING_FACTOR ** min(len(words & _CODING_WORDS), MOST_CODING_WORDS)
 
 
 def _asks_about_a_product(typed: list[str]) -> bool:
     """Such as "Does Immich have albums?" or "How do I make one?"."""
     if len(typed) < 3:
         return False
-    is_yes_or_no = typed[0] in _ASKING and typed[1] not in _NOT_A_PRODUCT
+    is_yes_or_no = typed[0] in _ASKING and typed[1] not in STOP_WORDS
     return is_yes_or_no or " ".join(typed[:3]).startswith(_HOW_TO)

@@ -50,15 +50,16 @@ class _Lesson:
         self.advised = set(words_of(others[0])) if warned_of and others else set()
         # Each may tell of an error. The command that a lesson begins by advising does not.
         self.statements = [_ADVISED.sub("", item.text), *item.cues.split(";")]
-        self.words = words_of(f"{item.text} {item.cues}")
+        own = reasons.without_stock_words(item.text)
+        self.words = words_of(f"{own} {item.cues}")
         self._run_on = f" {' '.join(self.words)} "
         begins_with_error = self.words[:1] in (["when"], ["if"])
-        reason = item.text if begins_with_error else _BEFORE_REASON.split(item.text, 1)[-1]
+        reason = own if begins_with_error else _BEFORE_REASON.split(own, 1)[-1]
         # What each term counts for.
         self.shares = {
             term(word): share
             for text, share in (
-                (item.text, ADVICE_SHARE),
+                (own, ADVICE_SHARE),
                 (item.cues, relevance.CUED_SHARE),
                 (reason, 1.0),
             )
@@ -70,7 +71,7 @@ class _Lesson:
         return [phrase for phrase in phrases if f" {phrase} " in self._run_on][:1]
 
     def runs_otherwise(self, failure: Failure) -> bool:
-        """Whether it has the failed program do only other things: `git fetch`, and not `git diff`."""
+        """Whether it gives the program only other tasks, as `git fetch` is to `git diff`."""
         commands = (words_of(code) for code in _CODE.findall(self.text))
         tasks = {words[1] for words in commands if words[1:] and words[0] in failure.programs}
         return bool(tasks) and tasks.isdisjoint(failure.typed)
@@ -137,14 +138,14 @@ def _repeats_the_mistake(lesson: _Lesson, failure: Failure) -> bool:
 def _same_reasons(lesson: _Lesson, failure: Failure, is_same_mistake: bool) -> Iterator[_Evidence]:
     for reason, subjects in failure.reasons.items():
         absent = subjects if is_same_mistake else subjects - lesson.advised
+        # A module that the command imports is absent for the same cause, whichever it is.
+        is_indirect = reason is not reasons.NO_COMMAND and subjects.isdisjoint(failure.typed)
         for statement in filter(reason.is_in_lesson, lesson.statements):
             if same := sorted(each for each in absent if _mentions(statement, each)):
                 # A missing program or file is the same trouble, whatever asked for it.
                 is_enough = reason in (reasons.NO_COMMAND, reasons.NO_FILE)
                 yield (ALONE if is_enough else WITH_SAME_PROGRAM), same
-            elif reason not in reasons.OF_SOMETHING_ABSENT or (
-                is_same_mistake and subjects.isdisjoint(failure.typed)
-            ):
+            elif reason not in reasons.OF_SOMETHING_ABSENT or (is_same_mistake and is_indirect):
                 yield WITH_SAME_PROGRAM, [reason.words]
 
 
@@ -167,12 +168,15 @@ def _same_words(lesson: _Lesson, line: Line, is_other_task: bool) -> _Evidence:
         return (ALONE if line.is_message else WITH_SAME_MISTAKE) + amount, quoted
     if not line.is_message:
         return 0.0, []
-    if lesson.holds(line.echoes):
+    if lesson.holds(line.phrases):
         amount += WITH_SAME_MISTAKE
-    if sum(line.weights[word] > EVERYDAY_WEIGHT for word in shared) == 1 and 1 in shared.values():
-        # One name alone is the error only if the line says little else.
-        if is_other_task:
-            return 0.0, []
-        if amount >= MOST_OF_A_LINE * sum(line.weights.values()):
-            amount += WITH_SAME_PROGRAM
+    is_one_name = [each for each in shared.values() if each > EVERYDAY_WEIGHT] == [1.0]
+    if is_one_name and is_other_task:
+        return 0.0, []
+    # A terse error has little to share.
+    is_most = amount >= MOST_OF_A_LINE * sum(line.weights.values())
+    if is_most and is_one_name:
+        amount += WITH_SAME_PROGRAM
+    elif is_most and len(shared) > 1:
+        amount = max(amount, WITH_SAME_PROGRAM)
     return amount, list(shared)

@@ -18,7 +18,7 @@ UNKNOWN_WORD = 1.2  # a word that no text has speaks for another subject, so it 
 COVERAGE_POWER = 0.25
 RARITY_POWER = 0.5
 # Each word, each sentence and each stored text is another chance of a match by accident.
-FLOOR = 0.605  # for one sentence, and a store of the usual size
+FLOOR = 0.55  # for one sentence, and a store of the usual size
 WORDS_POWER = 0.2
 SENTENCES_POWER = 0.125
 USUAL_STORE = 100

@@ -55,7 +55,7 @@ NO_PACKAGE = Reason(
 NO_FILE = Reason(
     "there is no such file",
     r"no such file or directory",
-    r"no such file|renamed|moved|(?:not|n['’]t|no longer) exists?|not found|is (?:gone|missing)",
+    r"no such file|renamed|\bmoved|(?:not|n['’]t|no longer) exists?|not found|is (?:gone|missing)",
 )
 REASONS = (
     Reason("the system's Python is externally managed", r"externally.managed", r"pep.?668"),
@@ -64,7 +64,7 @@ REASONS = (
     UNKNOWN_OPTION,
     Reason(
         "permission is denied",
-        r"permission denied|not permitted|are you root|must be (?:run as )?root|access denied"
+        r"permission denied(?! \(publickey)|not permitted|are you root|must be (?:run as )?root|access denied"
         r"|eacces|authentication (?:is )?required|superuser",
         r"\b(?:denied|(?:needs?|requires?) (?:root|sudo)|permissions?)\b",
     ),
@@ -86,6 +86,13 @@ OF_SOMETHING_ABSENT = (
     NO_PACKAGE,
     NO_FILE,
 )
+
+
+def without_stock_words(lesson: str) -> str:
+    """Many learned lessons end alike, so those words are no sign of any one error."""
+    for reason in REASONS:
+        lesson = lesson.replace(reason.words, "")
+    return lesson
 
 
 def of_error(error: str) -> Reason | None:
