@@ -59,6 +59,7 @@ def test_a_prompt_about_an_item_is_given_that_item(memory, prompt, item):
         "Who designed the Jellyfin logo?",
         "Write a poem about Home Assistant.",
         "What should we cook on Sunday?",
+        "Which bricks suit a lego castle?",
     ],
 )
 def test_follow_ups_and_other_subjects_are_given_nothing(memory, prompt):
@@ -98,6 +99,21 @@ def test_cues_find_an_item_and_never_lower_its_score(index):
     index.update("Meta/memory.md", cued)
     assert given_for(index, "why is the NAS slow?") == ["scrub"]
     assert relevance.relevant_items(index, "pause the scrub")[0].score == plain.score
+
+
+@pytest.mark.parametrize(
+    ("fact", "prompt"),
+    [
+        ("The pool is named tank", "what is the pool called?"),
+        ("Backups run at three", "when do backups run?"),
+        ("Prefers Helix as an editor", "which editor do I use?"),
+        ("The tests run with make check", "how do I run the tests?"),
+        ("The staging API is at stage.lan", "what is the URL of the staging API?"),
+    ],
+)
+def test_the_one_fact_of_a_new_memory_is_found_in_plain_words(index, fact, prompt):
+    index.update("Meta/memory.md", f"- {fact} ^only")
+    assert given_for(index, prompt) == ["only"]
 
 
 def test_each_item_says_why_it_is_given_or_withheld(index):

@@ -45,6 +45,7 @@ _LOOKING = frozenset(
 )
 # One that adds these gets past a check, which is not to be advised.
 _FORCING = frozenset({"--force", "--no-verify"})
+_TRIMMING = re.compile(r" 2>&1| \| (?:head|tail|grep) .*")  # changes only what is shown
 _ENTERING = re.compile(r"^cd (\S+) *(?:&&|;)")
 
 
@@ -179,7 +180,7 @@ def _folder(command: str) -> str:
 
 
 def _tokens(command: str) -> list[str]:
-    bare = _ENTERING.sub("", command[: 2 * MAX_COMMAND_CHARS]).replace(" 2>&1", "")
+    bare = _TRIMMING.sub("", _ENTERING.sub("", command[: 2 * MAX_COMMAND_CHARS]))
     return bare.replace('"', " ").replace("'", " ").split()
 
 

@@ -17,6 +17,7 @@ OWN_FACTOR = 1.1
 GENERAL_FACTOR = 0.35
 PARTLY_GENERAL_FACTOR = 0.45
 HOW_TO_FACTOR = 0.8
+INDEFINITE_FACTOR = 0.75  # of a question about nothing in particular: "What do herons eat?"
 FOLLOW_UP_FACTOR = 0.7
 FOLLOW_UP_WORDS = 10
 CODING_FACTOR = 0.75  # for each such word
@@ -69,6 +70,8 @@ _RAISING = (
     (frozenset(_UPKEEP.split()), UPKEEP_FACTOR),
     (frozenset(_EQUIPMENT.split()), EQUIPMENT_FACTOR),
 )
+_QUESTION_WORDS = frozenset({"how", "what", "what's", "which"})
+_PARTICULAR_WORDS = frozenset({"here", "i", "it", "that", "the", "these", "this"})
 _OWN_WORDS = frozenset(_OWN.split())
 _GENERAL_WORDS = frozenset(_GENERAL.split())
 _CODING_WORDS = frozenset(_CODING.split())
@@ -91,6 +94,8 @@ def factor(typed: list[str], has_subject: bool) -> float:
         result *= PARTLY_GENERAL_FACTOR if raising else GENERAL_FACTOR
     elif _asks_about_a_product(typed):
         result *= HOW_TO_FACTOR if raising else GENERAL_FACTOR
+    elif not raising and _QUESTION_WORDS.intersection(typed[:1]) and not words & _PARTICULAR_WORDS:
+        result *= INDEFINITE_FACTOR
     return min(result, MOST) * CODING_FACTOR ** min(len(words & _CODING_WORDS), MOST_CODING_WORDS)
 
 

@@ -64,8 +64,8 @@ REASONS = (
     UNKNOWN_OPTION,
     Reason(
         "permission is denied",
-        r"permission denied(?! \(publickey)|not permitted|are you root|must be (?:run as )?root|access denied"
-        r"|eacces|authentication (?:is )?required|superuser",
+        r"permission denied(?! \(publickey)|not permitted|are you root|access denied"
+        r"|must be (?:run as )?root|eacces|authentication (?:is )?required|superuser",
         r"\b(?:denied|(?:needs?|requires?) (?:root|sudo)|permissions?)\b",
     ),
     NO_UNIT,
