@@ -22,6 +22,7 @@ def show(found: dict[str, Any]) -> None:
     _show_hooks(found)
     _show_noisiest(found["noisiest"])
     _show_fixes(found["failures_with_known_fix"], found["known_fixes"][:_FIXES_SHOWN])
+    _show_guards(found["guards"])
 
 
 def _show_scope(found: dict[str, Any]) -> None:
@@ -68,6 +69,17 @@ def _show_fixes(count: int, fixes: list[dict[str, Any]]) -> None:
     for fix in fixes:
         print(f"{counted(fix['times'], 'time')}, last on {fix['last_day']}: {_line(fix['failed'])}")
         print(f"    {_line(fix['fix'])}")
+
+
+def _show_guards(guards: list[dict[str, Any]]) -> None:
+    print("\nGuards:" if guards else "\nThere are no guards.")
+    for guard in guards:
+        where = f" on {guard['machine']}" if guard["machine"] else ""
+        verb = "asked about" if guard["asks"] else "stopped"
+        outcome = guard["fault"] or f"would have {verb} {counted(guard['stopped'], 'command')}"
+        print(harmless(f"{guard['id']}: `{guard['pattern']}`{where} {outcome}."))
+        for command in guard["latest"]:
+            print(f"    $ {_line(command)}")
 
 
 def _share(part: int, whole: int) -> str:

@@ -53,6 +53,18 @@ def test_an_item_counts_from_its_session_or_its_date_and_an_undated_one_always()
     assert (found["hooks"]["prompt"]["calls"], found["hooks"]["prompt"]["with_items"]) == (8, 4)
 
 
+def test_each_guard_is_tried_on_all_commands_however_new_it_is():
+    texts = ["ssh nas sudo zfs destroy tank/a", "zfs destroy tank/b", "echo zfs destroy tank/c"]
+    put_session("old", 1, [{"type": "command", "text": text, "failed": False} for text in texts])
+    put(
+        "Meta/lessons.md",
+        "- 2026-11-01: Keep datasets. ^zfs\n  - guard: `zfs destroy *`\n  - on: nas\n"
+        "- Keep the branch. ^git\n  - guard: `git push --force *`\n",
+    )
+    stopped = {each["id"]: (each["stopped"], each["latest"]) for each in replay()["guards"]}
+    assert stopped == {"zfs": (1, texts[:1]), "git": (0, [])}
+
+
 def test_a_replay_tells_a_person_what_to_do_and_changes_nothing():
     put_session("first", 1, FIXED, project_id="a")
     put_session("second", 2, [*said(QUORUM_PROMPT), MISSING], project_id="a")

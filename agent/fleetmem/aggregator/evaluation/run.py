@@ -48,7 +48,7 @@ def replay(aggregator: Aggregator) -> dict[str, Any]:
     """With a host's default settings. The index is free again while the replay runs."""
     with aggregator.index.current() as index:
         past = Past(index, aggregator.catalog.reader())
-    return hook_replay.run(past, Settings())
+    return hook_replay.run(past, Settings(), aggregator.hosts.machines())
 
 
 def _results(aggregator: Aggregator) -> list[case_run.Result]:

@@ -84,12 +84,13 @@ def _replay(arguments: argparse.Namespace) -> int:
 
 def _replay_on_replica() -> dict[str, Any]:
     from fleetmem.core.index.past import Past
-    from fleetmem.host import settings
+    from fleetmem.host import settings, ssh_config
+    from fleetmem.host.memory import guards
     from fleetmem.host.recall import local, replay
 
     with local.require_index() as index:
         past = Past(index, local.reader(index))
-    return replay.run(past, settings.load())
+    return replay.run(past, settings.load(), ssh_config.with_aliases(guards.machines()[1]))
 
 
 def _on_replica() -> dict[str, Any]:

@@ -9,7 +9,7 @@ from fleetmem.core import sqlite
 from fleetmem.core.errors import FleetmemError
 
 # Raise this with any change to the tables, or to how text becomes words or error signatures.
-VERSION = 7
+VERSION = 8
 BUSY_SECONDS = 30
 TEMPORARY = ""  # as a path: SQLite makes a file that has no name, and is gone with the process
 

@@ -15,14 +15,14 @@ from fleetmem.core.index.fixes import error_lines, names_trouble
 from fleetmem.core.index.terms import term, terms_of, word_groups
 from fleetmem.core.index.text import storable
 from fleetmem.core.index.vocabulary import STOP_WORDS, base_form
-from fleetmem.core.touched import programs, shell
+from fleetmem.core.touched import programs
+from fleetmem.core.touched.runs import runs
 
 COMMAND_CHARS = 4000
 LINE_CHARS = 300
 SHORT_OUTPUT_LINES = 4  # each of so few may be part of the message
 MOST_LINES = 40
 PHRASE_WORDS, QUOTE_WORDS = 3, 4  # in a row; a whole clause of three is a quote too
-_MAX_DEPTH = 3  # of scripts within scripts
 
 # They stand around the command that matters.
 _INCIDENTAL = frozenset({"cd", "echo", "export", "for", "head", "printf", "set", "sleep", "tail"})
@@ -56,7 +56,7 @@ class Failure:
     def __init__(self, command: str, error: str, project: str | None = None) -> None:
         command, error = storable(command[:COMMAND_CHARS]), storable(error)
         self.typed = set(words_of(command))
-        self.programs = {name for words in simple_commands(command) for name in _programs(words)}
+        self.programs = {name for run in runs(command) for name in _programs(run.words)}
         lines = error_lines(error)
         own_lines = _own(lines)
         messages = _messages(own_lines)
@@ -83,27 +83,19 @@ class Failure:
             if term(word) not in echoed
         }
         clauses = [words_of(clause) for clause in _CLAUSE_END.split(line)]
-        quotes = [*_runs(clauses, QUOTE_WORDS), *(c for c in clauses if len(c) == PHRASE_WORDS)]
-        phrases = _runs(clauses, PHRASE_WORDS)
+        quotes = [*_in_a_row(clauses, QUOTE_WORDS), *(c for c in clauses if len(c) == PHRASE_WORDS)]
+        phrases = _in_a_row(clauses, PHRASE_WORDS)
         return Line(weights, self._with_own(phrases, 1), self._with_own(quotes, 2), is_message)
 
-    def _with_own(self, runs: list[list[str]], least: int) -> list[str]:
+    def _with_own(self, phrases: list[list[str]], least: int) -> list[str]:
         """Those with so many words that are neither grammar nor the command again."""
-        return [" ".join(run) for run in runs if len(set(run) - STOP_WORDS - self.typed) >= least]
+        return [
+            " ".join(each) for each in phrases if len(set(each) - STOP_WORDS - self.typed) >= least
+        ]
 
 
-def simple_commands(script: str, depth: int = 0) -> list[list[str]]:
-    """The words of each command, also of those that ssh or a shell is given."""
-    commands = []
-    for words in shell.simple_commands(script):
-        commands.append(words)
-        if depth < _MAX_DEPTH and (inner := programs.reached(words)[1]):
-            commands += simple_commands(inner, depth + 1)
-    return commands
-
-
-def program_name(words: list[str]) -> str:
-    return "".join(programs.unwrap(words)[:1]).rpartition("/")[2].lower()
+def programs_run(command: str) -> set[str]:
+    return {_program(run.words) for run in runs(command)}
 
 
 def words_of(text: str) -> list[str]:
@@ -115,9 +107,13 @@ def without_paths(text: str) -> str:
     return " ".join(word for word in text.split() if "/" not in word)
 
 
+def _program(words: list[str]) -> str:
+    return programs.name_of(programs.unwrap(words)).lower()
+
+
 def _programs(words: list[str]) -> Iterator[str]:
     """The program, and what it is told to do or run, as in `git push` or `npx prisma`."""
-    program = program_name(words)
+    program = _program(words)
     if not program or program in _INCIDENTAL:
         return
     yield from (program, program.rstrip("0123456789.") or program)
@@ -145,7 +141,7 @@ def _messages(lines: list[str]) -> list[str]:
     return troubled or [lines[0], lines[-1]]
 
 
-def _runs(clauses: list[list[str]], size: int) -> list[list[str]]:
+def _in_a_row(clauses: list[list[str]], size: int) -> list[list[str]]:
     return [words[at : at + size] for words in clauses for at in range(len(words) - size + 1)]
 
 

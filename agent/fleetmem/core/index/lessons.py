@@ -6,14 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from fleetmem.core.index import reasons, relevance
-from fleetmem.core.index.failure import (
-    Failure,
-    Line,
-    program_name,
-    simple_commands,
-    without_paths,
-    words_of,
-)
+from fleetmem.core.index.failure import Failure, Line, programs_run, without_paths, words_of
 from fleetmem.core.index.note_index import NoteIndex
 from fleetmem.core.index.relevance import Reach, Relevant
 from fleetmem.core.index.terms import term, terms_of, word_groups
@@ -127,7 +120,7 @@ def _match(item: Item, failure: Failure) -> Relevant | None:
 
 def _repeats_the_mistake(lesson: _Lesson, failure: Failure) -> bool:
     """Whether a lesson warns of a command, and the failed one strays from its advice alike."""
-    if failure.programs.isdisjoint(map(program_name, simple_commands(lesson.mistake))):
+    if failure.programs.isdisjoint(programs_run(lesson.mistake)):
         return False
     mistaken = set(words_of(without_paths(lesson.mistake)))
     if dropped := mistaken - lesson.advised:

@@ -46,6 +46,7 @@ class Past:
             arrivals += [*items, *_other_notes(db)]
         timed = (each for each in sessions if each.started_at)
         self.sessions = sorted(timed, key=lambda each: (each.started_at, each.path))
+        self.guards = today.guards()
         self.untimed_sessions = len(sessions) - len(self.sessions)
         self.items = len(items)
         self.undated_items = sum(each.at == _ALWAYS for each in items)

@@ -96,7 +96,9 @@ def _store_items(db: sqlite3.Connection, path: str, items: list[Item]) -> None:
     rows = db.execute(f"SELECT number, terms, {ITEM_COLUMNS} FROM items WHERE path = ?", (path,))
     for number, terms, *row in rows:
         old = to_item(row)
-        stored.setdefault((old.text, old.topic, old.cues, old.machine), []).append((number, terms, old))
+        stored.setdefault((old.text, old.topic, old.cues, old.machine), []).append(
+            (number, terms, old)
+        )
     for item in items:
         if same_words := stored.get((item.text, item.topic, item.cues, item.machine)):
             number, terms, old = same_words.pop(0)

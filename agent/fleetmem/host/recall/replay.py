@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from fleetmem.core import times
+from fleetmem.core import machines, times
+from fleetmem.core.guards.stopping import stopping
 from fleetmem.core.index import Session
 from fleetmem.core.index.past import Past
 from fleetmem.core.session import Event
@@ -17,14 +18,20 @@ from fleetmem.host.recall.replay_report import Occasion, Report
 from fleetmem.host.settings import Settings
 
 
-def run(past: Past, settings: Settings) -> dict[str, Any]:
+def run(past: Past, settings: Settings, known: machines.Known) -> dict[str, Any]:
     """Uses `past` up. It says what would be given, so also where the settings turn recall off."""
-    direct, report = settings._replace(recall="direct"), Report()
+    direct, report = settings._replace(recall="direct"), Report(past.guards)
     with closing(past):
         for session in past.sessions:
             past.advance(session.started_at or "")
-            for occasion in _Hooks(past, session, direct).occasions():
+            events = list(past.events(session))
+            for occasion in _Hooks(past, session, direct).occasions(events):
                 report.add(occasion)
+            # Today's guards, however new: the question is what they would stop.
+            host = next(iter(session.hosts), "")
+            for command in (each.get("text", "") for each in events if each["type"] == "command"):
+                for guard in stopping(past.guards, command, host, session.project, known):
+                    report.add_stopped(guard, command)
         return report.to_record(past)
 
 
@@ -37,16 +44,16 @@ class _Hooks:
         self._asker = Asker(host, session.agent, session.project, session.session_id)
         self._given: set[str] = set()
 
-    def occasions(self) -> Iterator[Occasion]:
+    def occasions(self, events: list[Event]) -> Iterator[Occasion]:
         yield from self._start()
-        for event in self._past.events(self._session):
+        for event in events:
             if event["type"] == "summary":  # a compaction
                 self._given.clear()
                 yield from self._start()
             elif event["type"] == "prompt":
                 yield self._prompt(event.get("text", ""))
-            elif event["type"] == "command":
-                yield from self._command(event)
+            elif event["type"] == "command" and event.get("failed"):
+                yield self._failure(event.get("text", ""), event.get("error", ""))
 
     def _start(self) -> Iterator[Occasion]:
         if self._session.kind != "subagent":
@@ -63,14 +70,11 @@ class _Hooks:
         )
         return self._gave(PROMPT, text, packet)
 
-    def _command(self, event: Event) -> Iterator[Occasion]:
-        """Every command that ran comes here."""
-        command, error = event.get("text", ""), event.get("error", "")
-        if event.get("failed"):
-            packet = decide.at_failure(
-                self._past.index, command, error, self._asker, self._settings, given=self._given
-            )
-            yield self._gave(FAILURE, command, packet)
+    def _failure(self, command: str, error: str) -> Occasion:
+        packet = decide.at_failure(
+            self._past.index, command, error, self._asker, self._settings, given=self._given
+        )
+        return self._gave(FAILURE, command, packet)
 
     def _gave(self, moment: str, text: str, packet: Packet) -> Occasion:
         self._given.update(entry.key for entry in packet.entries)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, NamedTuple
 
+from fleetmem.core.guards.guard import Guard
+from fleetmem.core.guards.stopping import fault_of
 from fleetmem.core.index import NoteIndex, Session
 from fleetmem.core.index.past import Past
 from fleetmem.core.session import shorten
@@ -14,6 +16,7 @@ from fleetmem.host.recall.packet import BYTES_PER_TOKEN, Entry, Packet, size
 
 NOISIEST = 10
 FIXES_LISTED = 100
+STOPPED_LISTED = 3
 _QUOTED_CHARS = 160
 _COUNTS = ("calls", "spoke", "with_items", "tokens")
 
@@ -34,7 +37,8 @@ class _Given(NamedTuple):
 
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, guards: list[Guard]) -> None:
+        self._stopped: dict[Guard, list[str]] = {guard: [] for guard in guards}
         self._counts = {
             moment: Counter(dict.fromkeys(_COUNTS, 0)) for moment in (START, PROMPT, FAILURE)
         }
@@ -58,6 +62,9 @@ class Report:
         for each in [each for each in given if each.entry.section == decide.FIXES][:1]:
             self._fixes.setdefault(each.entry.key, []).append(each)
 
+    def add_stopped(self, guard: Guard, command: str) -> None:
+        self._stopped[guard].append(shorten(command, _QUOTED_CHARS))
+
     def to_record(self, past: Past) -> dict[str, Any]:
         days = [(session.started_at or "")[:10] for session in past.sessions]
         return {
@@ -78,6 +85,7 @@ class Report:
             ],
             "failures_with_known_fix": sum(map(len, self._fixes.values())),
             "known_fixes": [_fix(given) for _, given in _most(self._fixes, FIXES_LISTED)],
+            "guards": [_guard(guard, commands) for guard, commands in self._stopped.items()],
         }
 
 
@@ -106,6 +114,18 @@ def _noisy(index: NoteIndex, item_id: str, given: list[_Given]) -> dict[str, Any
         "last_given_for": latest.text,
         "reason": latest.entry.reason,
         "remedy": remedy,
+    }
+
+
+def _guard(guard: Guard, commands: list[str]) -> dict[str, Any]:
+    return {
+        "id": guard.item_id,
+        "pattern": guard.pattern,
+        "machine": guard.machine or None,
+        "asks": guard.asks,
+        "fault": fault_of(guard),
+        "stopped": len(commands),
+        "latest": list(dict.fromkeys(reversed(commands)))[:STOPPED_LISTED],
     }
 
 
