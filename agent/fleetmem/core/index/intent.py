@@ -13,11 +13,12 @@ from fleetmem.core.index.vocabulary import STOP_WORDS
 TROUBLE_FACTOR = 1.2
 UPKEEP_FACTOR = 1.2
 EQUIPMENT_FACTOR = 1.15
-OWN_FACTOR = 1.1
+OWN_FACTOR = 1.2
+WHEN_FACTOR = 1.35
 GENERAL_FACTOR = 0.35
 PARTLY_GENERAL_FACTOR = 0.45
 HOW_TO_FACTOR = 0.8
-INDEFINITE_FACTOR = 0.75  # of a question about nothing in particular: "What do herons eat?"
+IMPERSONAL_FACTOR = 0.65  # of a question that anyone might ask: "What do herons eat?"
 FOLLOW_UP_FACTOR = 0.7
 FOLLOW_UP_WORDS = 10
 CODING_FACTOR = 0.75  # for each such word
@@ -43,6 +44,11 @@ pod pool port printer production proxy repo router sensor server service share s
 subnet vlan vm volume vpn wifi
 """
 _OWN = "my our we us"
+# What happens at some time, happens to this user.
+_WHEN = """
+ago anymore been day every hour keep last lately minute month morning new night since suddenly today
+tomorrow tonight week weekend yesterday monday tuesday wednesday thursday friday saturday sunday
+"""
 # Knowledge that anyone could look up, matters of taste, and looks.
 _GENERAL = """
 alternative compare comparison definition differ difference explain explanation founded history
@@ -71,8 +77,9 @@ _RAISING = (
     (frozenset(_EQUIPMENT.split()), EQUIPMENT_FACTOR),
 )
 _QUESTION_WORDS = frozenset({"how", "what", "what's", "which"})
-_PARTICULAR_WORDS = frozenset({"here", "i", "it", "that", "the", "these", "this"})
 _OWN_WORDS = frozenset(_OWN.split())
+_WHEN_WORDS = frozenset(_WHEN.split())
+_PERSONAL_WORDS = _OWN_WORDS | _WHEN_WORDS | {"here", "i", "i'm", "i've"}
 _GENERAL_WORDS = frozenset(_GENERAL.split())
 _CODING_WORDS = frozenset(_CODING.split())
 _POINTING_BACK_WORDS = frozenset(_POINTING_BACK.split())
@@ -94,9 +101,12 @@ def factor(typed: list[str], has_subject: bool) -> float:
         result *= PARTLY_GENERAL_FACTOR if raising else GENERAL_FACTOR
     elif _asks_about_a_product(typed):
         result *= HOW_TO_FACTOR if raising else GENERAL_FACTOR
-    elif not raising and _QUESTION_WORDS.intersection(typed[:1]) and not words & _PARTICULAR_WORDS:
-        result *= INDEFINITE_FACTOR
-    return min(result, MOST) * CODING_FACTOR ** min(len(words & _CODING_WORDS), MOST_CODING_WORDS)
+    is_impersonal = _QUESTION_WORDS.intersection(typed[:1]) and not words & _PERSONAL_WORDS
+    if is_impersonal and not raising:
+        result *= IMPERSONAL_FACTOR
+    when = WHEN_FACTOR if words & _WHEN_WORDS else 1.0
+    coding = CODING_FACTOR ** min(len(words & _CODING_WORDS), MOST_CODING_WORDS)
+    return min(result, MOST) * when * coding
 
 
 def _asks_about_a_product(typed: list[str]) -> bool:

@@ -15,12 +15,12 @@ EDGE_CHARS = 1200  # of a long paste only both ends are read, where the request 
 SYNONYM_SHARE = 0.95
 PARTS_SHARE = 0.8
 UNKNOWN_WORD = 1.2  # a word that no text has speaks for another subject, so it weighs more
-COVERAGE_POWER = 0.25
+COVERAGE_POWER = 0.125
 RARITY_POWER = 0.5
 # Each word, each sentence and each stored text is another chance of a match by accident.
-FLOOR = 0.55  # for one sentence, and a store of the usual size
+FLOOR = 0.635  # for one sentence, and a store of the usual size
 WORDS_POWER = 0.2
-SENTENCES_POWER = 0.125
+SENTENCES_POWER = 0.25
 USUAL_STORE = 100
 _STORE_OFFSET = 20  # keeps the floor of a nearly empty store at four fifths of the usual
 NAME_SHARE = 0.3  # what the second word of a name like Home Assistant adds

@@ -14,9 +14,9 @@ from fleetmem.core.index.text import storable
 from fleetmem.core.memory.item import Item
 
 # Cues give an item more words to match by accident, so a score that rests on them counts less.
-CUED_SHARE = 0.8
+CUED_SHARE = 0.85
 # Once one item has shown the prompt to be about the lab, a little less will do for the others.
-COMPANION_SHARE = 0.7  # of the floor
+COMPANION_SHARE = 0.6  # of the floor
 SHARE_OF_BEST = 0.5  # an item far weaker than the best one is noise beside it
 OWN_ITEM_BONUS = 1.15  # for this agent, project or session
 LEAST_SHARED = 0.3  # weight; an item with less is not even considered
