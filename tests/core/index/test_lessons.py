@@ -16,6 +16,10 @@ LESSONS = """\
 - Enable WAL before two workers share a file; otherwise writes raise database is locked. ^wal
 - Fetch with `git fetch --unshallow` first, because a shallow clone has no merge base. ^shallow
 - When docker-compose.yml gives no such file or directory, read compose.yaml: it was renamed. ^file
+- Never commit to main; open a pull request from a worktree. ^name
+- Start the API before `yarn e2e` runs Playwright. ^tool
+- The linker dies of SIGKILL on the Pi, so build elsewhere. ^signal
+- Reboot after updating, or you get "Driver/library version mismatch". ^quoted
 - Prune the builder's cache weekly. ^cued
   - cues: no space left on device
 """  # noqa: E501
@@ -52,6 +56,8 @@ def given_for(index, command, error, reach=ORCHARD, **options):
             "file",
         ),
         ("podman build .", "Error: writing blob: no space left on device", "cued"),
+        ("cargo install just", "error: signal: SIGKILL", "signal"),
+        ("nvidia-smi", "Failed to initialize NVML: Driver/library version mismatch", "quoted"),
     ],
 )
 def test_a_failure_gets_its_lesson_in_any_folder_and_with_other_arguments(
@@ -76,6 +82,9 @@ def test_a_failure_gets_its_lesson_in_any_folder_and_with_other_arguments(
         ("du --apparent-size .", "du: unrecognized option `--apparent-size'"),
         ("git merge topic", "CONFLICT (content): Merge conflict in README.md"),
         ("rg -n locked && false", "12:    # the database is locked here"),
+        ("wt attach docs", "Error: No agent running in worktree 'docs'"),
+        ("git commit -m x", "worktree - hook script failed"),
+        ("yarn e2e", "ERR_RUN_FAIL e2e@1.0 test: `playwright test --api`"),
     ],
 )
 def test_a_shared_folder_program_or_kind_of_error_is_not_enough(memory, command, error):

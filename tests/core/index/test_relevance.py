@@ -212,9 +212,10 @@ def test_a_fix_is_found_by_the_same_error_on_another_machine(index):
         [worked("systemctl status nginx")],
         [worked("git push")],
         [worked("systemctl restart nginx --force")],
+        [worked("systemctl restart nginx; sync")],
         [{"type": "edit", "path": "nginx.conf"}, worked("sudo systemctl restart nginx")],
     ],
-    ids=["a retry", "a look", "other work", "by force", "after an edit"],
+    ids=["a retry", "a look", "other work", "by force", "its status hidden", "after an edit"],
 )
 def test_what_merely_came_next_is_no_fix(index, following):
     command, error = "systemctl restart nginx", "Failed to restart nginx.service: Access denied"

@@ -30,12 +30,15 @@ _INCIDENTAL = frozenset({"cd", "echo", "export", "for", "head", "printf", "set",
 _QUOTED = re.compile(
     r"[$>+] |\d+(?: +\d+)?(?:\t| *[|│:])|[|│✓✔✗✘]|\((?:pass|fail)\)|at \S+ \(|\S+:\d+:\s{2}"
 )
+# The command that a task runner ran, as it repeats it at the end of its error.
+_REPEATED_COMMAND = re.compile(r": `[^`]+ [^`]*`?$")
 _MARKED = re.compile(r"^[×✖❌!]|\berr_|\bsig(?:abrt|kill|segv|term)|abort|conflict|unexpected")
 # What any failure says.
 _STOCK = (
     r"\b(?:os error|exit(?:ed)?(?: with)? (?:code|status)) \d+"
     r"|^(?:fatal|err|warn(?:ing)?)\b|\b(?:errors?|fail(?:s|ed|ures?)?)\b"
 )
+_SPEAKER = re.compile(r"\W*([\w-]+)(?::| -)")
 _CLAUSE_END = re.compile(r"[:;.!?,](?:\s|$)|[()\[\]]")
 _FOLDER_NAME = re.compile(r"(?<=/)[\w.-]+(?=/)")
 _FOLDERS = re.compile(r"\S*/")
@@ -50,6 +53,7 @@ class Line(NamedTuple):
     phrases: list[str]  # runs of words that a lesson may also have by accident
     quotes: list[str]  # longer ones, that it cannot
     is_message: bool  # it says what went wrong, unlike the output around it
+    speaker: str  # the tool that it begins with, as in "husky - script failed"
 
 
 class Failure:
@@ -70,11 +74,13 @@ class Failure:
         places = [name for name in folders if word_weights.weight(name) == 1]
         places.append((project or "").removeprefix("repo_").partition("__")[0])
         echoed = set(terms_of(" ".join([command, *places])))
+        self.said = "\n".join(messages)
         self.lines = [
             self._read(without_paths(line), echoed, line in messages) for line in own_lines
         ]
 
     def _read(self, line: str, echoed: set[str], is_message: bool) -> Line:
+        speaker = label[1] if (label := _SPEAKER.match(line)) else ""
         for pattern in (_STOCK, *(reason.in_error for reason in self.reasons)):
             line = re.sub(pattern, ": ", line)
         weights = {
@@ -84,8 +90,8 @@ class Failure:
         }
         clauses = [words_of(clause) for clause in _CLAUSE_END.split(line)]
         quotes = [*_in_a_row(clauses, QUOTE_WORDS), *(c for c in clauses if len(c) == PHRASE_WORDS)]
-        phrases = _in_a_row(clauses, PHRASE_WORDS)
-        return Line(weights, self._with_own(phrases, 1), self._with_own(quotes, 2), is_message)
+        phrases = self._with_own(_in_a_row(clauses, PHRASE_WORDS), 1)
+        return Line(weights, phrases, self._with_own(quotes, 2), is_message, speaker)
 
     def _with_own(self, phrases: list[list[str]], least: int) -> list[str]:
         """Those with so many words that are neither grammar nor the command again."""
@@ -126,7 +132,7 @@ def _programs(words: list[str]) -> Iterator[str]:
 def _own(lines: list[str]) -> list[str]:
     """What the program itself said, from both ends."""
     own = [line[:LINE_CHARS] for line in dict.fromkeys(lines) if not _QUOTED.match(line)]
-    own = [line for line in own if without_paths(line)]
+    own = [_REPEATED_COMMAND.sub("", line) for line in own if without_paths(line)]
     return list(dict.fromkeys(own[: MOST_LINES // 2] + own[-MOST_LINES // 2 :]))
 
 

@@ -165,7 +165,9 @@ def _is_correction(before: list[str], after: list[str]) -> bool:
     added, dropped = set(after) - set(before), set(before) - set(after)
     is_look = not _LOOKING.isdisjoint(before[:1])
     looks_elsewhere = is_look and any(not word.startswith("-") for word in dropped)
-    is_other_work = looks_elsewhere or not added.isdisjoint(_LOOKING | _FORCING)
+    # What follows these decides the exit status, whatever became of the command itself.
+    hides_status = any(word == "||" or word.endswith(";") for word in added)
+    is_other_work = looks_elsewhere or hides_status or not added.isdisjoint(_LOOKING | _FORCING)
     return not is_other_work and _likeness(before, after) >= LEAST_LIKENESS
 
 

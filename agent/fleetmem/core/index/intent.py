@@ -47,7 +47,7 @@ _OWN = "my our we us"
 # What happens at some time, happens to this user.
 _WHEN = """
 ago anymore been day every hour keep last lately minute month morning new night since suddenly today
-tomorrow tonight week weekend yesterday monday tuesday wednesday thursday friday saturday sunday
+tomorrow tonight week weekend yesterday
 """
 # Knowledge that anyone could look up, matters of taste, and looks.
 _GENERAL = """
@@ -86,7 +86,7 @@ _POINTING_BACK_WORDS = frozenset(_POINTING_BACK.split())
 
 
 def factor(typed: list[str], has_subject: bool) -> float:
-    """Above 1 for upkeep and trouble; below 1 for follow-ups, general questions and coding.
+    """Above 1 for upkeep, trouble and a time; below 1 for follow-ups, general questions and coding.
 
     `typed` is in lower case. A request `has_subject` if a word of it is not plain English.
     """

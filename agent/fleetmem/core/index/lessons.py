@@ -19,9 +19,13 @@ WITH_SAME_PROGRAM = 1.0
 ALONE = 2.0
 ADVICE_SHARE = 0.5  # what a lesson says to do tells less of the error than the reason it gives
 MOST_OF_A_LINE = 0.5
+LEAST_QUOTED_CHARS = 15
 
 _LESSONS = "kind = 'lesson' OR category = 'error_solution'"
+_QUOTATION = re.compile(r'["“]([^"“”]+ [^"“”]+?)[.,]?["”]')
 _CODE = re.compile(r"`([^`]+)`")
+# Such as EACCES, SIGKILL, TS2304 or KeyError. Any other name may be in an error by the way.
+_ERROR_NAME = re.compile(r"\b(?:(?:E|SIG)[A-Z_]{4,}|[A-Z]+\d{3,}|\w+(?:Error|Exception))\b")
 _BEFORE_REASON = re.compile(r"[;:,.](?= (?:or|as|since)\b)|[;:] | (?:because|otherwise)\b")
 _ADVISED = re.compile(r"^(?:always )?(?:use|run|prefer) `[^`]+`", re.I)
 _WARNED_OF = re.compile(
@@ -48,6 +52,8 @@ class _Lesson:
         self._run_on = f" {' '.join(self.words)} "
         begins_with_error = self.words[:1] in (["when"], ["if"])
         reason = own if begins_with_error else _BEFORE_REASON.split(own, 1)[-1]
+        error_names = " ".join(_ERROR_NAME.findall(f"{item.text} {item.cues}"))
+        self.error_names = set(error_names.lower().split())
         # What each term counts for.
         self.shares = {
             term(word): share
@@ -55,6 +61,7 @@ class _Lesson:
                 (own, ADVICE_SHARE),
                 (item.cues, relevance.CUED_SHARE),
                 (reason, 1.0),
+                (error_names, 1.0),
             )
             for word, *_ in word_groups(without_paths(text))
         }
@@ -112,6 +119,7 @@ def _match(item: Item, failure: Failure) -> Relevant | None:
     is_other_task = not is_same_mistake and lesson.runs_otherwise(failure)
     evidence = [_same_words(lesson, line, is_other_task) for line in failure.lines]
     evidence += _same_reasons(lesson, failure, is_same_mistake)
+    evidence += _quotations(lesson, failure)
     amount, shared = max(evidence, default=(0.0, []))
     if amount < needed:
         return None
@@ -142,6 +150,14 @@ def _same_reasons(lesson: _Lesson, failure: Failure, is_same_mistake: bool) -> I
                 yield WITH_SAME_PROGRAM, [reason.words]
 
 
+def _quotations(lesson: _Lesson, failure: Failure) -> Iterator[_Evidence]:
+    """An error in quotation marks, unless it is one that many causes share."""
+    for quotation in _QUOTATION.findall(lesson.text.lower()):
+        is_telling = len(quotation) >= LEAST_QUOTED_CHARS and not reasons.of_error(quotation)
+        if is_telling and quotation in failure.said:
+            yield ALONE, [quotation]
+
+
 def _mentions(statement: str, subject: str) -> bool:
     """An error may give -P as "P", and -name as "-n"."""
     name, words = subject.lstrip("-"), words_of(statement.replace(".service", ""))
@@ -154,7 +170,7 @@ def _same_words(lesson: _Lesson, line: Line, is_other_task: bool) -> _Evidence:
     shared = {
         word: each * lesson.shares[term(word)]
         for word, each in line.weights.items()
-        if term(word) in lesson.shares
+        if term(word) in lesson.shares and (word != line.speaker or word in lesson.error_names)
     }
     amount = sum(shared.values())
     if quoted := lesson.holds(line.quotes):
@@ -168,7 +184,7 @@ def _same_words(lesson: _Lesson, line: Line, is_other_task: bool) -> _Evidence:
         return 0.0, []
     # A terse error has little to share.
     is_most = amount >= MOST_OF_A_LINE * sum(line.weights.values())
-    if is_most and is_one_name:
+    if is_most and is_one_name and not lesson.error_names.isdisjoint(shared):
         amount += WITH_SAME_PROGRAM
     elif is_most and len(shared) > 1:
         amount = max(amount, WITH_SAME_PROGRAM)

@@ -55,7 +55,8 @@ NO_PACKAGE = Reason(
 NO_FILE = Reason(
     "there is no such file",
     r"no such file or directory",
-    r"no such file|renamed|\bmoved|(?:not|n['’]t|no longer) exists?|not found|is (?:gone|missing)",
+    r"no such file|renamed|\bmoved|(?:not|n['’]t|no longer) exists?|not found|is (?:gone|missing)"
+    r"|\b(?:has|is) no\b",
 )
 REASONS = (
     Reason("the system's Python is externally managed", r"externally.managed", r"pep.?668"),
