@@ -212,7 +212,7 @@ def test_a_fix_is_found_by_the_same_error_on_another_machine(index):
         [worked("systemctl status nginx")],
         [worked("git push")],
         [worked("systemctl restart nginx --force")],
-        [worked("systemctl restart nginx; sync")],
+        [worked("sudo systemctl restart nginx | tail -5; sync")],
         [{"type": "edit", "path": "nginx.conf"}, worked("sudo systemctl restart nginx")],
     ],
     ids=["a retry", "a look", "other work", "by force", "its status hidden", "after an edit"],

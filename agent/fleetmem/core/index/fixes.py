@@ -45,7 +45,8 @@ _LOOKING = frozenset(
 )
 # One that adds these gets past a check, which is not to be advised.
 _FORCING = frozenset({"--force", "--no-verify"})
-_TRIMMING = re.compile(r" 2>&1| \| (?:head|tail|grep) .*")  # changes only what is shown
+# It changes only what is shown.
+_TRIMMING = re.compile(r" 2>&1| \| (?:head|tail|grep)(?: [^\s;&]+)+")
 _ENTERING = re.compile(r"^cd (\S+) *(?:&&|;)")
 
 
