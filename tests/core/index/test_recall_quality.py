@@ -17,8 +17,8 @@ from tests.support.shared import shared_path
         ("gate-open.json", (0.8, 0.85)),
         ("gate-second.json", (0.8, 0.9)),
         ("gate-third.json", (0.65, 0.85)),
-        ("gate-fourth.json", (0.6, 0.7)),
-        ("gate-fifth.json", (0.6, 0.75)),
+        ("gate-fourth.json", (0.65, 0.75)),
+        ("gate-fifth.json", (0.65, 0.75)),
         ("gate-held-out.json", (0.7, 0.8)),
     ],
 )
