@@ -94,6 +94,12 @@ class Reading:
                 found += self._passages(span, terms | of_turn)
         return sorted(found or self._passages(self.spans[0], set()), key=_merit, reverse=True)
 
+    def point_at(self, start: int) -> None:
+        """Makes the passage that begins there the only match. The text may have changed since."""
+        span = next((each for each in self.spans if start < each.end), self.spans[-1])
+        start = start if start < span.end else span.start
+        self.matches = [Passage(False, 1.0, span, start, self._end(start, span.end))]
+
     def quote(self, passage: Passage) -> str:
         cut = " ".join(self.text[passage.start : passage.end].split())
         before, after = passage.start > passage.span.start, passage.end < passage.span.end

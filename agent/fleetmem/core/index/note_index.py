@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ from fleetmem.core.memory.item import Item
 if TYPE_CHECKING:
     from fleetmem.core.guards.guard import Guard
     from fleetmem.core.index.answers import Answer
+    from fleetmem.core.index.nearness import Near
     from fleetmem.core.notes.logbook_note import Entry
 
 
@@ -128,11 +129,13 @@ class NoteIndex:
         file: str | None = None,
         exclude_prefix: str | None = None,
         read: Reader | None = None,
+        near: Sequence[Near] = (),
     ) -> list[Hit]:
         """Best first; with a filter and no query, newest first.
 
         `since` and `until` are inclusive: a month, a day or a time in UTC, or a span such as 7d.
         `file` is the end of a path that was edited. Hits have their offsets only with `read`.
+        With `near`, meaning counts too.
         """
         from fleetmem.core.index import search, work
 
@@ -148,11 +151,17 @@ class NoteIndex:
                 db, editors, host, agent, project, since, until, touched, exclude_prefix
             )
             if query.strip():
-                return search.search(db, storable(query), wanted, limit, read)
+                return search.search(db, storable(query), wanted, limit, read, near)
             return search.newest(db, wanted, limit, touched, editors, read) if wanted[0] else []
 
     def answers(
-        self, query: str, *, limit: int, read: Reader, allows: Callable[[Hit], bool]
+        self,
+        query: str,
+        *,
+        limit: int,
+        read: Reader,
+        allows: Callable[[Hit], bool],
+        near: Sequence[Near] = (),
     ) -> list[Answer]:
         """Whole passages, from the best sessions and notes that are allowed. None without FTS5."""
         from fleetmem.core.index import search
@@ -160,7 +169,7 @@ class NoteIndex:
         if not self.searchable:
             return []
         with self.snapshot() as db:
-            return search.answer(db, storable(query), limit, read, allows)
+            return search.answer(db, storable(query), limit, read, allows, near)
 
     def items(
         self,

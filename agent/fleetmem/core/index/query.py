@@ -30,8 +30,12 @@ class Term:
         self.phrases = phrases  # the forms, quoted for MATCH
         self.count = count  # of the chunks that hold it
         self.share = count / total
-        self.weight = log(1 + (total - count + 0.5) / (count + 0.5))
+        self.weight = _weight(count, total)
         self.is_exact = False
+
+
+def _weight(count: int, total: int) -> float:
+    return log(1 + (total - count + 0.5) / (count + 0.5))
 
 
 def words(text: str) -> list[str]:
@@ -52,6 +56,13 @@ def parse(db: sqlite3.Connection, query: str) -> list[Term]:
         for term in _terms_for(db, phrase, total, alone=len(telling) == 1):
             terms.setdefault(stem(min(term.forms)), term)
     return sorted(terms.values(), key=lambda term: term.count)[:MAX_TERMS]
+
+
+def whole_weight(db: sqlite3.Connection, query: str, terms: list[Term]) -> float:
+    """Of all the query's words. One that occurs nowhere counts as the rarest would."""
+    weights = [term.weight for term in terms if not term.is_exact]
+    telling = min(len(set(_phrases(query)) - STOP_WORDS), MAX_TERMS)
+    return sum(weights) + max(telling - len(weights), 0) * _weight(1, chunk_count(db) or 1)
 
 
 def exact_phrases(query: str) -> list[str]:

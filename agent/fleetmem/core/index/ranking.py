@@ -17,8 +17,10 @@ class Candidate:
     """A chunk with its best window."""
 
     def __init__(self, db: sqlite3.Connection, chunk_id: int, finder: passages.Finder) -> None:
-        self.note, self.number, self.marks, head, self.text = db.execute(
-            "SELECT note, number, marks, head, text FROM chunks WHERE id = ?", (chunk_id,)
+        self.note, self.family, self.number, self.marks, head, self.text = db.execute(
+            """SELECT note, family, number, marks, head, text
+            FROM chunks JOIN notes ON notes.id = note WHERE chunks.id = ?""",
+            (chunk_id,),
         ).fetchone()
         self.places = places = finder.places(self.text)
         self.in_head = finder.places(head)

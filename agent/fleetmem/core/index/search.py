@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, repeat
+from typing import TYPE_CHECKING
 
 from fleetmem.core.index import (
     answers,
@@ -22,44 +23,65 @@ from fleetmem.core.index.catalog import Filter, Hit, Reader
 from fleetmem.core.index.query import Term
 from fleetmem.core.index.ranking import Candidate
 
+if TYPE_CHECKING:
+    from fleetmem.core.index.nearness import Near
+
 SPARE_CANDIDATES = 10  # sessions looked at closely, beyond those asked for
 SPARE_READINGS = 5
 READ_CHUNKS = 32  # on each side of a match: all of a session's part, but not of a huge note
 PASSAGE_FACTOR = 2
+SCORE_PER_WEIGHT = 1 + ranking.WHOLE_CHUNK_SHARE  # of a candidate that has each term once
 OVERTAKEN_SHARE = 0.9  # of a score, where a newer note has the same terms together
 MAKER_FACTOR = 4  # for the session that made a commit, against those that mention it
 QUOTES = (4, 2)  # from the best notes; one from each of the others
 
 
 def search(
-    db: sqlite3.Connection, text: str, wanted: Filter, limit: int, read: Reader | None
+    db: sqlite3.Connection,
+    text: str,
+    wanted: Filter,
+    limit: int,
+    read: Reader | None,
+    near: Sequence[Near] = (),
 ) -> list[Hit]:
-    hits = []
-    for candidate in _ranked(db, text, wanted, limit + SPARE_CANDIDATES)[0][:limit]:
-        reading = Reading([(candidate.text, candidate.marks)], candidate.places)
-        best = answers.for_snippet(reading)
-        snippet, start = passages.snippet(reading.text, reading.places_in(best.start, best.end))
-        hit = catalog.hit(db, candidate.note, snippet, candidate.score)
-        hits.append(_placed(hit, reading.text, start, read))
-    return hits
+    candidates, terms = _ranked(db, text, wanted, limit + SPARE_CANDIDATES)
+    if not near:
+        return [_hit_by_words(db, each, each.score, read) for each in candidates[:limit]]
+    from fleetmem.core.index import fusion
+
+    by_words = [(each, each.score / SCORE_PER_WEIGHT) for each in candidates]
+    return [
+        _hit_by_words(db, place, score, read)
+        if isinstance(place, Candidate)
+        else _hit_by_meaning(db, note, place, score, read)
+        for note, score, place in fusion.fuse(db, text, terms, by_words, near, wanted)[:limit]
+    ]
 
 
 def answer(
-    db: sqlite3.Connection, text: str, limit: int, read: Reader, allows: Callable[[Hit], bool]
+    db: sqlite3.Connection,
+    text: str,
+    limit: int,
+    read: Reader,
+    allows: Callable[[Hit], bool],
+    near: Sequence[Near] = (),
 ) -> list[Answer]:
     """Reads the best notes whole, since the conclusion may be far from the match."""
     candidates, terms = _ranked(db, text, ("", []), 2 * (limit + SPARE_CANDIDATES))
     hits = ((each, catalog.hit(db, each.note, "", each.score)) for each in candidates)
     finder = passages.Finder(terms)
     allowed = islice((pair for pair in hits if allows(pair[1])), limit + SPARE_READINGS)
-    readings = []
+    by_words = {}
     for candidate, hit in allowed:
         reading = _around(db, candidate.note, candidate.number, finder)
         # Commands and paths alone can make a chunk match, so what was said counts as much again.
         score = candidate.score + PASSAGE_FACTOR * candidate.standing * reading.matches[0].score
         # An agent acts on what it reads first, so being overtaken costs twice here.
-        readings.append((hit._replace(score=score * candidate.standing), reading))
-    readings.sort(key=lambda pair: -pair[0].score)
+        by_words[candidate] = (hit._replace(score=score * candidate.standing), reading)
+    readings = sorted(by_words.values(), key=lambda pair: -pair[0].score)
+    if near:
+        fused = _with_meaning(db, text, terms, by_words, near)
+        readings = list(islice((pair for pair in fused if allows(pair[0])), limit))
     found = []
     given: set[str] = set()
     for (hit, reading), count in zip(readings[:limit], chain(QUOTES, repeat(1))):
@@ -113,6 +135,53 @@ def _ranked(
         if any(note == candidate.note for note, _ in makers):
             candidate.standing *= MAKER_FACTOR
     return sorted(candidates, key=lambda candidate: -candidate.score), exact + terms
+
+
+def _with_meaning(
+    db: sqlite3.Connection,
+    text: str,
+    terms: list[Term],
+    by_words: dict[Candidate, tuple[Hit, Reading]],
+    near: Sequence[Near],
+) -> Iterator[tuple[Hit, Reading]]:
+    from fleetmem.core.index import fusion
+
+    scale = SCORE_PER_WEIGHT + PASSAGE_FACTOR
+    scores = [(candidate, hit.score / scale) for candidate, (hit, _) in by_words.items()]
+    of_sessions = [each for each in near if not each.item]
+    for note, score, place in fusion.fuse(db, text, terms, scores, of_sessions, ("", [])):
+        reading = by_words[place][1] if isinstance(place, Candidate) else _at(db, note, place)
+        yield catalog.hit(db, note, "", score), reading
+
+
+def _hit_by_words(
+    db: sqlite3.Connection, candidate: Candidate, score: float, read: Reader | None
+) -> Hit:
+    reading = Reading([(candidate.text, candidate.marks)], candidate.places)
+    best = answers.for_snippet(reading)
+    snippet, start = passages.snippet(reading.text, reading.places_in(best.start, best.end))
+    return _placed(catalog.hit(db, candidate.note, snippet, score), reading.text, start, read)
+
+
+def _hit_by_meaning(
+    db: sqlite3.Connection, note: int, near: Near, score: float, read: Reader | None
+) -> Hit:
+    """Where a prompt is what is near, the reply that it led to says more."""
+    if near.item:
+        of_item = "SELECT text FROM items WHERE id = ? AND path = ?"
+        text, start = db.execute(of_item, (near.item, near.path)).fetchone()[0], 0
+    else:
+        reading = _at(db, note, near)
+        best = reading.conclusion_of(reading.matches[0].span) or reading.matches[0]
+        text, start = reading.text[: best.span.end], best.start
+    snippet, start = passages.snippet(text, {}, start)
+    return _placed(catalog.hit(db, note, snippet, score), text, start, read)
+
+
+def _at(db: sqlite3.Connection, note: int, near: Near) -> Reading:
+    reading = _around(db, note, 0, passages.Finder([]))
+    reading.point_at(near.start)
+    return reading
 
 
 def _favour_newer(db: sqlite3.Connection, candidates: Iterable[Candidate]) -> None:
