@@ -1,4 +1,4 @@
-# The aggregator. Any base with Python 3.11 or later and pip will do.
+# The aggregator. Any base with Python 3.11 or later, pip and glibc will do.
 ARG BASE_IMAGE=docker.io/library/python:3.11-slim
 FROM ${BASE_IMAGE}
 
@@ -18,6 +18,7 @@ RUN chmod 755 /usr/local/bin/fleetmem /usr/local/bin/healthy \
 LABEL org.opencontainers.image.title=fleetmem
 ENV PYTHONPATH=/opt/fleetmem \
     HOME=/tmp \
+    HF_HOME=/data/aggregator/models \
     FLEETMEM_RUNS_AS=container \
     FLEETMEM_HOME=/data \
     FLEETMEM_VAULT=/vault \

@@ -40,6 +40,7 @@ def _isolated_session(tmp_path_factory):
         home = tmp_path_factory.mktemp("session-home")
         patch.setenv("HOME", str(home))
         patch.setenv("FLEETMEM_HOME", str(home / "fleetmem"))
+        patch.setenv("FLEETMEM_MEANING__ENABLED", "false")  # or it would fetch its model
         yield
 
 

@@ -157,7 +157,7 @@ HOST = {
     "aliases": Option((), _list_of(_text)),
     "probes": Option((), _list_of(_table)),
 }
-SECTIONS = ("alerts", "backup", "dream", "verify", "web")
+SECTIONS = ("alerts", "backup", "dream", "meaning", "verify", "web")
 AGGREGATOR = {
     "vault": Option(None, _path),
     "subfolder": Option(None, _vault_folder),

@@ -54,6 +54,8 @@ class Fleet:
         return self.aggregator_host.path("fleetmem-vault")
 
     def pyinfra(self, *arguments, check=True):
+        for settings in self.groups["aggregator"].values():
+            settings.setdefault("meaning", {"enabled": False})  # the lab reaches no model hub
         inventory = [
             f"{group} = {pformat(list(hosts.items()))}\n" for group, hosts in self.groups.items()
         ]

@@ -13,6 +13,7 @@ pytestmark = [pytest.mark.timeout(900), pytest.mark.xdist_group("one machine")]
 
 HOME = "/home/dev user"
 VAULT = "My $notes"
+MEANING = "FLEETMEM_MEANING__ENABLED"
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def test_podman_compose_works_by_hand_and_the_rollout_keeps_its_volume(alone):
     box = alone.box
     box.run("cp -r /opt/checkout checkout && mkdir fleetmem-vault")
     variables = f"FLEETMEM_UID={box.uid}\nFLEETMEM_GID={box.uid}\nFLEETMEM_USERNS=keep-id\n"
-    box.write("checkout/.env", f"{variables}BASE_IMAGE={BASE_IMAGE}\n")
+    box.write("checkout/.env", f"{variables}BASE_IMAGE={BASE_IMAGE}\n{MEANING}=false\n")
     box.ssh("cd checkout && podman-compose up --detach", timeout=600)
     alone.wait_until_healthy()
     key = box.run("podman exec fleetmem fleetmem hosts server-key").stdout
@@ -50,7 +51,7 @@ def test_podman_compose_works_by_hand_and_the_rollout_keeps_its_volume(alone):
 def test_whoever_began_with_up_keeps_store_vault_and_identity(alone):
     box, settings = alone.box, alone.groups["aggregator"]["box"]
     session = add_session(box, "Collected by up.")
-    from_checkout = {"PYTHONPATH": "/opt/checkout/agent:/opt/libs"}
+    from_checkout = {"PYTHONPATH": "/opt/checkout/agent:/opt/libs", MEANING: "false"}
     box.run(["python3", "-m", "fleetmem", "up", "--once", "--vault", VAULT], env=from_checkout)
     session.path.unlink()
     key = box.path(f"{STATE}/host/id_ed25519").read_bytes()

@@ -64,6 +64,7 @@ class Account:
             "HOME": str(self.home),
             "FLEETMEM_HOME": str(self.state),
             "PYTHONPATH": str(SOURCE_ROOT),
+            "FLEETMEM_MEANING__ENABLED": "false",
         }
 
     def start(self, *arguments, **options):

@@ -17,6 +17,8 @@ def protocol_of(path):
         return "anthropic"
     if path.endswith("/chat/completions"):
         return "chat"
+    if path.endswith("/embeddings"):
+        return "embeddings"  # a script answers these with a `Raw`
     if path.endswith("/responses"):
         return "responses"
     if path.endswith((":generateContent", ":streamGenerateContent")):

@@ -30,7 +30,11 @@ def opened(settings: Settings) -> Iterator[Aggregator]:
             aggregator = Aggregator(settings, store, setup.remembered(settings, store))
             _connect(aggregator)
             sqlite.discard(aggregator_path(host_view.SCRATCH_INDEX))  # a crash may have left it
-            yield aggregator
+            try:
+                yield aggregator
+            finally:
+                aggregator.stopping.set()
+                aggregator.meaning.close()
         except sqlite3.DatabaseError as error:
             if sqlite.is_corrupt(error):
                 raise damaged(store.path, str(error)) from None

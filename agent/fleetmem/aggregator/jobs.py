@@ -1,7 +1,7 @@
 """All recurring work of a running aggregator."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -11,6 +11,7 @@ from fleetmem.aggregator import nightly
 from fleetmem.aggregator.api import changes
 from fleetmem.aggregator.dream import schedule
 from fleetmem.aggregator.logs import log
+from fleetmem.aggregator.meaning.worker import Worker
 from fleetmem.aggregator.memory import user_edits
 from fleetmem.aggregator.memory.notify_hosts import HostNotifier
 from fleetmem.aggregator.probes import run as probe_run
@@ -34,6 +35,7 @@ def add_jobs(scheduler: BaseScheduler, aggregator: Aggregator) -> None:
     first_probe = now + timedelta(seconds=min(_FIRST_PROBE_SECONDS, interval))
     add = partial(scheduler.add_job, args=(aggregator,))
     add(watch_memory)
+    add(embed)
     add(catch_up, "interval", seconds=_CATCH_UP_SECONDS, next_run_time=now)
     add(probe_all, "interval", seconds=interval, next_run_time=first_probe)
     add(follow_up, "interval", seconds=_FOLLOW_UP_SECONDS)
@@ -70,6 +72,12 @@ def _look(aggregator: Aggregator) -> float:
     changes.take_own(aggregator, [])
     rest = (time.thread_time() - began) * _REST_PER_WORK
     return min(max(_LOOK_EVERY_SECONDS, rest), _LOOK_AT_LEAST_EVERY_SECONDS)
+
+
+def embed(aggregator: Aggregator) -> None:
+    if aggregator.settings.meaning.enabled:
+        with closing(Worker(aggregator.meaning, aggregator.catalog, aggregator.stopping)) as worker:
+            worker.run()
 
 
 def probe_all(aggregator: Aggregator) -> None:

@@ -14,6 +14,7 @@ from fleetmem.aggregator.history.states import History
 from fleetmem.aggregator.hosts.registry import Registry
 from fleetmem.aggregator.locks import Locks, lazy
 from fleetmem.aggregator.logbook.book import Logbook
+from fleetmem.aggregator.meaning.index import MeaningIndex
 from fleetmem.aggregator.settings import Settings
 from fleetmem.aggregator.store import Store, ledger
 from fleetmem.aggregator.vault.catalog import Catalog
@@ -52,6 +53,13 @@ class Aggregator:
         self.index.lab_status = lambda: {
             "verdicts": self.fact_checks.verdicts(self.fact_checks.all())
         }
+        self.meaning = MeaningIndex(
+            settings.meaning,
+            aggregator_path("vectors.db"),
+            self.catalog,
+            self.redactor,
+            self.stopping,
+        )
         self.history = History(store, vault, self.projects)
         self.departures = Departures(store, self.history)
         # `app` fills these, so that lower layers can call on `erasure`.

@@ -9,10 +9,10 @@ import yaml
 
 from fleetmem.aggregator.dream.answer import SCHEMA
 from fleetmem.aggregator.dream.budget import Budget
-from fleetmem.aggregator.dream.engines.web_api import endpoint
 from fleetmem.aggregator.dream.model_client import Model
 from fleetmem.aggregator.sessions.ingest import ingest
 from fleetmem.aggregator.settings.dream import DreamSettings
+from fleetmem.aggregator.settings.model_servers import endpoint
 from fleetmem.core.errors import FleetmemError
 from tests.support.dreaming import FIXED, JOURNAL, LESSON, answer, lesson, sensible
 from tests.support.fleet import files_holding, free_port

@@ -120,6 +120,7 @@ class Lab:
             "HOME": str(self.home),
             "FLEETMEM_HOME": str(self.home / "fleetmem"),
             "LANG": "C.UTF-8",
+            "FLEETMEM_MEANING__ENABLED": "false",
             **(env or {}),
         }
         # Only `--wd` would leave the working folder in this machine's mount namespace.

@@ -1,7 +1,7 @@
 """What commands can ask of the aggregator. Arguments and results are JSON."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -26,6 +26,7 @@ from fleetmem.aggregator.web import access
 from fleetmem.core import times, vault_paths
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import runs_as
+from fleetmem.core.index import nearness
 from fleetmem.core.memory import private
 from fleetmem.core.notes import escape
 from fleetmem.host.memory.status import counts
@@ -164,9 +165,18 @@ def plan_rebuild(aggregator: Aggregator, vault: str | None) -> dict[str, Any]:
     return dry_run.plan(aggregator.settings.model_copy(update={"vault": root}))
 
 
-def search(aggregator: Aggregator, query: str, limit: int, **filters: str) -> list[dict[str, Any]]:
+def nearest(aggregator: Aggregator, query: str) -> dict[str, Any]:
+    aggregator.catalog.refresh()
+    return aggregator.meaning.nearest(query, nearness.PATIENT_SECONDS)._asdict()
+
+
+def search(
+    aggregator: Aggregator, query: str, limit: int, near: Sequence[Any] = (), **filters: str
+) -> list[dict[str, Any]]:
+    """`near` is what `nearest` gave."""
+    near, read = [nearness.Near(*each) for each in near], aggregator.catalog.reader()
     with aggregator.index.current() as index:
-        hits = index.search(query, limit=limit, read=aggregator.catalog.reader(), **filters)
+        hits = index.search(query, limit=limit, read=read, near=near, **filters)
     return [hit._asdict() for hit in hits]
 
 
@@ -295,6 +305,7 @@ OPERATIONS: dict[str, Callable[Concatenate[Aggregator, ...], object]] = {
     "vault.rebuild": rebuild,
     "vault.rehearse": plan_rebuild,
     "vault.changes": list_changes,
+    "vault.nearest": nearest,
     "vault.search": search,
     "verify.verify": verify,
     "verify.try_alerts": try_alerts,

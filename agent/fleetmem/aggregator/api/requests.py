@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from fleetmem.aggregator.api import changes, moves
@@ -20,6 +21,7 @@ from fleetmem.aggregator.publish import ledger_copy, publisher
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.sessions.ingest import ingest
 from fleetmem.core import digests, times, vault_paths
+from fleetmem.core.index import nearness
 from fleetmem.core.probe_result import DOWN, FAIL, WARN
 from fleetmem.core.untrusted_json import UntrustedJson
 from fleetmem.core.wire import Message, WireError
@@ -84,7 +86,7 @@ def list_changes(aggregator: Aggregator, host: Host, message: Message, body: byt
         share = [policy.vault, policy.shared_folders]
         scope = digests.of_value([aggregator.catalog.generation, *share])
         # A store put back by hand has not reached the position that the host has.
-        if after > (aggregator.store.get("position") or 0):
+        if after > aggregator.catalog.position:
             aggregator.catalog.start_generation()
             return list_changes(aggregator, host, {"after": 0}, body)
         after = after if message.get("scope") == scope else 0
@@ -124,6 +126,13 @@ def _shared_bytes(
         return None
     text = read(path)
     return None if text is None else text.encode()
+
+
+def nearest(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
+    """Where in the host's share a query's meaning is. The text comes from its own replica."""
+    allows = cache(partial(aggregator.sharing.allows, host.policy))
+    seconds = min(field(message, "seconds", float), nearness.PATIENT_SECONDS)
+    return aggregator.meaning.nearest(field(message, "query", str), seconds, allows)._asdict()
 
 
 def change(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
@@ -252,6 +261,7 @@ REQUESTS: dict[
     "publish": publish,
     "list": list_changes,
     "fetch": fetch,
+    "nearest": nearest,
     "change": change,
     "ledger": ledger,
     "offer": offer,

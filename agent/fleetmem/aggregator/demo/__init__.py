@@ -30,7 +30,7 @@ from fleetmem.core.memory.change import Author
 from fleetmem.host.memory.access import OnAggregator
 from fleetmem.host.memory.api import Memory
 
-_KEPT_VARIABLES = ("FLEETMEM_WEB__", "FLEETMEM_SSH__")
+_KEPT_VARIABLES = ("FLEETMEM_WEB__", "FLEETMEM_SSH__", "FLEETMEM_MEANING__")
 _VERIFY_INTERVAL = "5s"  # so that the page's history of checks fills while one watches
 
 
@@ -47,6 +47,7 @@ def enter_scratch_home(vault: str | None) -> str:
             del os.environ[name]
     os.environ["FLEETMEM_HOME"] = f"{scratch}/state"
     os.environ["FLEETMEM_VERIFY__INTERVAL"] = _VERIFY_INTERVAL
+    os.environ.setdefault("HF_HOME", f"{scratch}/models")
     return vault or f"{scratch}/vault"
 
 

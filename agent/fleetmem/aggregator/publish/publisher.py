@@ -71,7 +71,7 @@ def catch_up(aggregator: Aggregator) -> None:
 
 
 def finish_erasure(aggregator: Aggregator) -> None:
-    """Once the notes are written, purge the store, the index and every replica."""
+    """Once the notes are written, purge the store, the indexes and every replica."""
     store, queue = aggregator.store, aggregator.publish_queue
     aggregator.locks.index.check_order()  # now, or a wrong caller would show only at an erasure
     with store.lock:
@@ -85,6 +85,7 @@ def finish_erasure(aggregator: Aggregator) -> None:
             store.set("erasure_pending", bool(queue.errors()))
     if store.get("index_erasure_pending"):
         aggregator.index.erase()
+        aggregator.meaning.erase()
         store.set("index_erasure_pending", False)
 
 

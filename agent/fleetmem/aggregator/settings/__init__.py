@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from fleetmem.aggregator.settings.dream import DreamSettings
+from fleetmem.aggregator.settings.meaning import MeaningSettings
 from fleetmem.aggregator.settings.probes import AlertSettings, VerifySettings
 from fleetmem.aggregator.validation import (
     ListenAddress,
@@ -78,6 +79,7 @@ class Settings(Section):
     verify: VerifySettings = VerifySettings()
     alerts: AlertSettings = AlertSettings()
     dream: DreamSettings = DreamSettings()
+    meaning: MeaningSettings = MeaningSettings()
     backup: BackupSettings = BackupSettings()
 
     @field_validator("vault")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from typing import Any, Literal
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 
+from fleetmem.aggregator.settings.model_servers import ApiKey, BaseUrl
 from fleetmem.aggregator.validation import Section, explain_invalid
 
 HEURISTIC = "heuristic"
@@ -24,8 +24,8 @@ class DreamSettings(Section):
 
     engine: Literal["heuristic", "openai", "anthropic", "claude", "agy"] | None = None
     model: str | None = None
-    base_url: str | None = None
-    api_key: SecretStr | None = None
+    base_url: BaseUrl = None
+    api_key: ApiKey = None
     program: str | None = None
     host: str | None = None  # where `claude` runs; None: the opted-in host, or else here
     context_tokens: int | None = Field(default=None, ge=2048)
@@ -85,21 +85,3 @@ class DreamSettings(Section):
             return name and ZoneInfo(name.strip()).key
         except (KeyError, ValueError, OSError):
             raise ValueError("It is not a time zone's name, such as Europe/Helsinki") from None
-
-    @field_validator("base_url")
-    @classmethod
-    def _web_address(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("Write it as http://gpu.lan:11434/v1")
-        return url.strip()
-
-    @field_validator("api_key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("It has characters that no key has")
-        return SecretStr(text) if text else None

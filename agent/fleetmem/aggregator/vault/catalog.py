@@ -64,6 +64,11 @@ class Catalog:
         known_by = [self._store.get("epoch"), self._store.get("erasures"), marker and marker.id]
         return digests.of_value(known_by)
 
+    @property
+    def position(self) -> int:
+        """Of the latest change."""
+        return int(self._store.get("position") or 0)
+
     def refresh(self, folder: str | None = None) -> None:
         """Look at the vault, or at one folder. Raises if it is not there, rather than empty."""
         asked = time.monotonic()
@@ -161,7 +166,7 @@ class Catalog:
             if current and (is_settled or current != digest or source != old_source):
                 details.append((stamp if is_settled else None, source, path))
         changes |= {path: None for path, (digest, _, _) in known.items() if digest}
-        last = self._store.get("position") or 0
+        last = self.position
         self._store.execute_many(
             "REPLACE INTO files (path, digest, position) VALUES (?, ?, ?)",
             [(path, changes[path], last + n) for n, path in enumerate(changes, 1)],

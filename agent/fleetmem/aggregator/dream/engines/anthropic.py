@@ -4,9 +4,10 @@ from typing import Any
 
 from fleetmem.aggregator.dream.engines import contract
 from fleetmem.aggregator.dream.engines.contract import BadAnswer, Prices, Question, Reply, count_in
-from fleetmem.aggregator.dream.engines.web_api import Rejected, WebApi, endpoint
+from fleetmem.aggregator.dream.engines.web_api import Rejected, WebApi
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import DreamSettings
+from fleetmem.aggregator.settings.model_servers import endpoint
 from fleetmem.core.errors import FleetmemError
 
 _BASE_URL = "https://api.anthropic.com"

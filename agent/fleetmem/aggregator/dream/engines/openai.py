@@ -13,9 +13,10 @@ from fleetmem.aggregator.dream.engines.contract import (
     Unavailable,
     count_in,
 )
-from fleetmem.aggregator.dream.engines.web_api import Rejected, WebApi, endpoint
+from fleetmem.aggregator.dream.engines.web_api import Rejected, WebApi
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.settings.dream import DreamSettings
+from fleetmem.aggregator.settings.model_servers import endpoint
 from fleetmem.core.errors import FleetmemError
 
 _FORMATS = ("json_schema", "json_object")  # the best first; after them comes plain text

@@ -98,10 +98,3 @@ class WebApi:
         if status in (400, 422, 500, 501):
             raise Rejected(cause, "Check dream.model, and the server's log.")
         raise Unavailable(cause, _REMEDIES.get(status, "Check the server, and dream.base_url."))
-
-
-def endpoint(base_url: str, name: str) -> str:
-    """People give the server's root, its /v1, or the whole address."""
-    url = httpx.URL(base_url)
-    path = url.path.rstrip("/").removesuffix(f"/{name}") or "/v1"
-    return str(url.copy_with(path=f"{path}/{name}"))

@@ -9,6 +9,7 @@ from fleetmem.aggregator.probes.of_aggregator import (
     disk,
     evaluation,
     listener,
+    meaning,
     memory,
     mounts,
     nightly,
@@ -35,10 +36,10 @@ class OwnProbe(Protocol):
 
 
 PROBES: tuple[OwnProbe, ...] = (
-    *(listener, vault, mounts, notes, store, disk, conflicts, memory),
+    *(listener, vault, mounts, notes, store, disk, conflicts, memory, meaning),
     *(nightly, backup, evaluation, delivery),
 )
 # These only query the store. They run under its lock, which a large sync makes slow to get.
 UNDER_LOCK: tuple[OwnProbe, ...] = (notes, nightly, memory)
-# These read all of the store or the vault, so missing the deadline is no fault of theirs.
-SLOW: tuple[OwnProbe, ...] = (store, conflicts)
+# These read all of the store or the vault, or load a model, so they may miss the deadline.
+SLOW: tuple[OwnProbe, ...] = (store, conflicts, meaning)

@@ -1,4 +1,4 @@
-"""Search, as `fleetmem search` does it. With nothing asked, the latest sessions."""
+"""Search, as `fleetmem search --meaning` does it. With nothing asked, the latest sessions."""
 
 import re
 
@@ -10,7 +10,7 @@ from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.web import activity
 from fleetmem.aggregator.web.rendering import render
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.index import period
+from fleetmem.core.index import nearness, period
 
 _PER_PAGE = 30
 _MOST_PAGES = 10_000
@@ -22,13 +22,16 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     query, page = typed.get("q", "").strip(), _page_number(typed.get("page", ""))
     filters = {name: typed.get(name, "") for name in ("host", "agent", "project", "since")}
     skip, hits, sessions = (page - 1) * _PER_PAGE, [], []
+    notices: list[str] = []
     problem = _fault_in_period(filters["since"])
     if not (query or any(filters.values())):
         sessions = activity.latest(aggregator, _PER_PAGE + 1, skip)
     elif not problem:
         given = {name: value for name, value in filters.items() if value}
+        near, notices = _nearest(aggregator, query) if query else ([], [])
         with aggregator.index.current() as index:
-            hits = index.search(query, limit=skip + _PER_PAGE + 1, read=None, **given)[skip:]
+            limit = skip + _PER_PAGE + 1
+            hits = index.search(query, limit=limit, read=None, near=near, **given)[skip:]
     return render(
         "search.html",
         400 if problem else 200,
@@ -36,12 +39,21 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
         filters=filters,
         choices=_choices(aggregator),
         problem=problem,
+        notices=notices,
         hits=hits[:_PER_PAGE],
         sessions=sessions[:_PER_PAGE],
         page=page,
         has_more=len(hits or sessions) > _PER_PAGE,
         marked=lambda text: _marked(text, query),
     )
+
+
+def _nearest(aggregator: Aggregator, query: str) -> tuple[list[nearness.Near], list[str]]:
+    try:
+        found = aggregator.meaning.nearest(query, nearness.SHORT_SECONDS)
+    except FleetmemError as error:
+        return [], [nearness.went_by_words(error)]
+    return found.near, found.notices
 
 
 def _choices(aggregator: Aggregator) -> dict[str, dict[str, str]]:
