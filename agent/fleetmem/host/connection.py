@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import select
 import subprocess
+import time
 
 from fleetmem import __version__
 from fleetmem.core import wire
@@ -16,6 +17,7 @@ from fleetmem.host.enrolment import KEY_ALIAS, Enrolment
 CONNECT_SECONDS = 10
 GREETING_SECONDS = 120  # a whole fleet may be queued ahead of us
 REPLY_SECONDS = 600
+_NEVER = float("inf")
 
 # Options on the command line win over ~/.ssh/config, which may still give aliases and jump hosts.
 _OPTIONS = (
@@ -46,10 +48,13 @@ class Unreachable(FleetmemError):
 
 
 class Connection:
-    """An open exchange. `welcome` is the aggregator's answer to our greeting."""
+    """An open exchange. `welcome` is the aggregator's answer to our greeting.
 
-    def __init__(self, address: str, server_key: str) -> None:
-        self._address, self.server_key = address, server_key
+    Nothing is waited for beyond `deadline`, which is a time of `time.monotonic`.
+    """
+
+    def __init__(self, address: str, server_key: str, deadline: float = _NEVER) -> None:
+        self.address, self.server_key, self.deadline = address, server_key, deadline
         try:
             self._ssh = subprocess.Popen(
                 ssh_command(address),
@@ -76,7 +81,7 @@ class Connection:
             self._send(wire.encode({"op": op, **fields}, body))
             reply, body = wire.read_frame(self._receive)
         except (EOFError, BrokenPipeError):
-            raise explain(self._address, self.close()) from None
+            raise explain(self.address, self.close()) from None
         wire.raise_refusal(reply)
         return reply, body
 
@@ -85,7 +90,7 @@ class Connection:
         if self._ssh.returncode is not None:
             return ""
         try:
-            _, complaints = self._ssh.communicate(timeout=5)
+            _, complaints = self._ssh.communicate(timeout=self._at_most(5))
         except subprocess.TimeoutExpired:
             self._ssh.kill()
             self._ssh.wait()
@@ -109,21 +114,30 @@ class Connection:
         return os.read(self._replies, min(size, 65536))
 
     def _wait(self, readable: list[int], writable: list[int]) -> None:
-        if not any(select.select(readable, writable, [], self._patience)):
+        seconds = self._at_most(self._patience)
+        if not any(select.select(readable, writable, [], seconds)):
             raise Unreachable(
-                f"The aggregator at {self._address} was silent for {self._patience} seconds.",
+                f"The aggregator at {self.address} was silent for {round(seconds, 1):g} seconds.",
                 "Look at its log. What was collected waits in the outbox.",
             )
 
+    def _at_most(self, seconds: float) -> float:
+        return max(min(seconds, self.deadline - time.monotonic()), 0)
 
-def connect(enrolment: Enrolment) -> Connection:
+
+def connect(enrolment: Enrolment, deadline: float = _NEVER) -> Connection:
     """Try each address in turn. On a strange network, one may belong to somebody else."""
     failures: list[FleetmemError] = []
-    for address in enrolment.addresses:
+    for tried, address in enumerate(enrolment.addresses):
+        # One that is silent may not use up the time of the others.
+        share = (deadline - time.monotonic()) / (len(enrolment.addresses) - tried)
         try:
-            return Connection(address, enrolment.server_key)
+            connection = Connection(address, enrolment.server_key, time.monotonic() + share)
         except FleetmemError as error:
             failures.append(error)
+        else:
+            connection.deadline = deadline
+            return connection
     # A refusal says more than silence does.
     raise min(failures, key=lambda error: isinstance(error, Unreachable))
 

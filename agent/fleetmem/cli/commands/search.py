@@ -5,6 +5,7 @@
   fleetmem search --touched nas --since 7d
   fleetmem search 4b1db34             the session that made this commit
   fleetmem search --file compose.yml
+  fleetmem search --meaning which drive was dying
 
 Put -- before a query that starts with a dash.
 """
@@ -14,12 +15,15 @@ from __future__ import annotations
 import json
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fleetmem.cli import terminal
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import host_path
 from fleetmem.core.index import IndexDamaged, NoteIndex
+
+if TYPE_CHECKING:
+    from fleetmem.core.index.nearness import Near
 
 DEFAULT_LIMIT = 10
 _SAMPLED_FOR_NAMES = 500
@@ -39,6 +43,8 @@ Hit = dict[str, Any]
 def run_raw(argv: list[str]) -> None:
     request = _plain_request(argv) or _parsed_request(argv)
     as_json = request.pop("json")
+    if request.pop("meaning", False):
+        request["near"] = _nearest(request["query"])
     hits = _find(request)
     if as_json:
         print(json.dumps(hits, ensure_ascii=False, indent=2))
@@ -92,6 +98,9 @@ def _parsed_request(argv: list[str]) -> dict[str, Any]:
         metavar="N",
         help=f"at most this many results (default: {DEFAULT_LIMIT})",
     )
+    parser.add_argument(
+        "--meaning", action="store_true", help="by meaning too, which needs the aggregator"
+    )
     for name, (metavar, meaning) in FILTERS.items():
         parser.add_argument(f"--{name}", metavar=metavar, help=meaning)
     # parse_intermixed_args loses track of "--".
@@ -101,6 +110,8 @@ def _parsed_request(argv: list[str]) -> dict[str, Any]:
     filters = {name: given[name] for name in FILTERS if given[name]}
     if not words and not filters:
         parser.error("give a query, or a filter such as --since 7d")
+    if given["meaning"] and not "".join(words).strip():
+        parser.error("--meaning needs a query")
     if agent := filters.get("agent"):
         filters["agent"] = FULL_NAMES.get(agent.lower(), agent)
     for name in filters.keys() & {"since", "until"}:
@@ -108,7 +119,25 @@ def _parsed_request(argv: list[str]) -> dict[str, Any]:
             filters[name] = bound(filters[name])
         except FleetmemError as error:
             parser.error(f"--{name}: {error}")
-    return {"query": " ".join(words), "limit": given["limit"], "json": given["json"], **filters}
+    options = {name: given[name] for name in ("limit", "json", "meaning")}
+    return {"query": " ".join(words), **options, **filters}
+
+
+def _nearest(query: str) -> list[Near]:
+    from fleetmem.cli import aggregator_link
+    from fleetmem.cli.output import notice
+    from fleetmem.core import control
+    from fleetmem.core.index import nearness
+    from fleetmem.host import meaning
+
+    # In the aggregator's own home it needs no ssh, nor a running server.
+    if control.is_aggregator_home():
+        found = nearness.read(aggregator_link.call("vault.nearest", query=meaning.redacted(query)))
+    else:
+        found = meaning.nearest(query, nearness.PATIENT_SECONDS)
+    for sentence in found.notices:
+        notice(sentence)
+    return found.near
 
 
 def _find(request: dict[str, Any]) -> list[Hit]:

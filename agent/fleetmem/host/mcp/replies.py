@@ -50,8 +50,14 @@ def answer_entry(answer: Answer) -> Entry:
     return found_entry(answer.hit, " ".join(labelled))
 
 
-def recalled(caller: Caller, entries: Sequence[Entry], when_empty: str, left_out: int = 0) -> str:
-    wanted = Packet(entries, left_out, local.stale_notices(time.time()))
+def recalled(
+    caller: Caller,
+    entries: Sequence[Entry],
+    when_empty: str,
+    left_out: int = 0,
+    notices: Sequence[str] = (),
+) -> str:
+    wanted = Packet(entries, left_out, [*local.stale_notices(time.time()), *notices])
     packet = fit(wanted._replace(advice="narrow the request, or raise its limit"), ROOM_BYTES)
     if not (packet.entries or packet.left_out):
         return " ".join([when_empty, *packet.notices])

@@ -57,7 +57,7 @@ def search_vault_notes(caller: Caller, query: str = "", limit: int = 10, **filte
         return "No note matches. Give a query or a filter."
     with local.require_index() as index:
         hits = index.search(
-            query, limit=min(limit, MOST_RESULTS), read=local.reader(index), **filters
+            query, limit=min(limit, MOST_RESULTS), read=local.reader(index), near=(), **filters
         )
     entries = [replies.found_entry(hit, hit.snippet) for hit in hits]
     return replies.recalled(caller, entries, "No note matches. Try other words, or fewer filters.")

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.index import NoteIndex, relevance
+from fleetmem.core.index import NoteIndex, fusion, nearness, relevance
+from fleetmem.core.index.nearness import Near
 from fleetmem.core.memory import categories, items
 from fleetmem.core.memory.item import SCOPES, Item
-from fleetmem.host import background
+from fleetmem.host import background, meaning
 from fleetmem.host.mcp import replies
 from fleetmem.host.mcp.caller import Caller
 from fleetmem.host.mcp.tool import READS, Argument, Tool
 from fleetmem.host.recall import decide, habits, local
-from fleetmem.host.recall.packet import Entry, item_entry
+from fleetmem.host.recall.packet import Entry, harmless, item_entry
 
 MOST_RESULTS = 50
 LIMIT = Argument("limit", kind=int)
@@ -25,18 +26,20 @@ def recall(caller: Caller, query: str, limit: int = 5) -> str:
     limit = min(limit, MOST_RESULTS)
     asker = caller.asker
     with local.require_index() as index:
-        found, read = _items(index, caller, query), local.reader(index)
+        near, notices = _nearest(query)
+        found, read = _items(index, caller, query, near), local.reader(index)
         entries = habits.routines_asked_for(index, read, asker.project, query)
         answers = index.answers(
             query,
             limit=limit,
             read=read,
             allows=lambda hit: decide.may_point_to(hit, asker) and not items.scope_of(hit.path),
+            near=near,
         )
     entries += [_entry("Facts and lessons", item) for item in found[:limit]]
     entries += [replies.answer_entry(answer) for answer in answers]
     nothing = "Nothing in the memory matches. Try other words, or fewer."
-    return replies.recalled(caller, entries, nothing, len(found[limit:]))
+    return replies.recalled(caller, entries, nothing, len(found[limit:]), notices)
 
 
 def build_init_context(caller: Caller) -> str:
@@ -61,7 +64,16 @@ def query_facts(
     return replies.recalled(caller, entries, "No fact matches.", len(found[limit:]))
 
 
-def _items(index: NoteIndex, caller: Caller, query: str) -> list[Item]:
+def _nearest(query: str) -> tuple[list[Near], list[str]]:
+    """With what the agent should know of it."""
+    try:
+        found = meaning.nearest_if_quick(query)
+    except FleetmemError as error:
+        return [], [harmless(nearness.went_by_words(error))]
+    return found.near, found.notices
+
+
+def _items(index: NoteIndex, caller: Caller, query: str, near: list[Near]) -> list[Item]:
     """Someone asked, so the bar is lower than the hooks': near misses follow the sure matches."""
     considered = relevance.considered_items(
         index,
@@ -73,8 +85,10 @@ def _items(index: NoteIndex, caller: Caller, query: str) -> list[Item]:
         limit=MOST_RESULTS,
     )
     sure = [found.item for found in considered if not found.withheld]
-    near = [found.item for found in considered if found.withheld]
-    return list({i.id: i for i in (*sure, *_visible(index, caller, query), *near)}.values())
+    missed = [found.item for found in considered if found.withheld]
+    meant = fusion.items_among(_visible(index, caller, None), near) if near else []
+    ranked = (*sure, *_visible(index, caller, query), *meant, *missed)
+    return list({item.id: item for item in ranked}.values())
 
 
 def _visible(
