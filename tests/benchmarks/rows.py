@@ -1,6 +1,7 @@
 """The measurements. Each method of `Rows` that is named in `USUAL` or `LARGE` prints some rows."""
 
 import json
+import os
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +13,13 @@ from tests.benchmarks import measuring, workload
 from tests.benchmarks.corpora import Corpus
 from tests.benchmarks.lab import MEMORY_ITEMS, lab_with
 from tests.benchmarks.measuring import in_starts, require
+from tests.support import embedding
+from tests.support.fleet import wait_until
 
-USUAL = ("first", "nothing", "message", "hook", "guard", "search", "idle", "write", "100mb", "1gb")
+USUAL = (
+    *("first", "nothing", "message", "hook", "guard", "search"),
+    *("embedding", "idle", "write", "100mb", "1gb"),
+)
 LARGE = ("tenfold", "fifty")
 
 _FIRST_SYNCS = 3
@@ -52,6 +58,18 @@ class Rows(ExitStack):
         lab.first_sync()
         lab.add_memory()
         return lab
+
+    @cached_property
+    def _embedding_seconds(self):
+        """Of CPU. It turns search by meaning on, which the rows before it run without."""
+        aggregator = self._synced.aggregator
+        aggregator.stop()
+        aggregator.environ |= embedding.with_real_model(os.environ)
+        aggregator.serve()
+        self._synced.run("sync")
+        embedding.wait_until_embedded(aggregator, seconds=7200, every=30)
+        _wait_for_model_to_leave(aggregator)
+        return self._synced.aggregator_seconds()
 
     @cached_property
     def _first_syncs(self):
@@ -100,7 +118,19 @@ class Rows(ExitStack):
         for name, ratio in self._searches(self._synced):
             self._report.starts(f"Search: {name}", ratio, 3)
 
+    def _measure_embedding(self):
+        lab, seconds = self._synced, self._embedding_seconds
+        size = (lab.aggregator.state / "aggregator/vectors.db").stat().st_size / 2**20
+        self._report.figure("Embedding everything", seconds, "s", None, f"{size:.0f} MiB on disk")
+        for name in ("after idling", "again"):
+            began = time.monotonic()
+            found = json.loads(lab.run("search", "--meaning", _QUESTION, "--json").output)
+            took = time.monotonic() - began
+            require(len(found) == 10, "A search by meaning does not give 10 hits.")
+            self._report.figure(f"Search by meaning {name}, by the clock", took, "s", 3)
+
     def _measure_idle(self):
+        _ = self._embedding_seconds
         self._idle(self._synced, "Idle aggregator")
 
     def _measure_write(self):
@@ -219,12 +249,20 @@ class Rows(ExitStack):
 
     def _idle(self, lab, name):
         time.sleep(_SETTLING_SECONDS)
+        _wait_for_model_to_leave(lab.aggregator)
         before = lab.aggregator_seconds()
         time.sleep(_IDLE_SECONDS)
         share = (lab.aggregator_seconds() - before) / _IDLE_SECONDS
         memory = measuring.mebibytes_of(lab.aggregator.process.pid)
+        require(
+            not embedding.children_of(lab.aggregator.process.pid), "The model was loaded again."
+        )
         self._report.figure(f"{name}: memory", memory, "MiB", 120)
         self._report.figure(f"{name}: CPU", share * 100, "% of a core", 1)
+
+
+def _wait_for_model_to_leave(aggregator):
+    wait_until(lambda: not embedding.children_of(aggregator.process.pid), what="the model's end")
 
 
 def _parse_and_first_sync(lab, parsed=None):
