@@ -41,7 +41,10 @@ def test_the_demo_shows_three_hosts_and_touches_nothing_real(home, tmp_path):
     user = Account(home)
     user.environ["TMPDIR"] = str(tmp_path)
     real = stores.ClaudeSession(home).prompt("A real conversation")
-    said = user.run("up", "--demo", "--once", *ANY_PORTS).stdout
+    done = user.run("up", "--demo", "--once", *ANY_PORTS)
+    said = done.stdout
+    for told in ("Last changes to nas", "Failing on nas", "check failing since", "Also at work"):
+        assert told in done.stderr
     vault = Path(said.partition("The vault is ")[2].split("\n")[0])
     assert sorted(path.stem for path in (vault / "Hosts").iterdir()) == ["desk", "laptop", "nas"]
     assert "btrfs scrub" in (vault / "Hosts/nas.md").read_text()

@@ -63,8 +63,17 @@ def play(running: Server) -> list[LocalHost]:
         for told in story.MEMORY:
             _remember(aggregator, **told)
         eval_run.save(aggregator)
+        list(pool.map(LocalHost.sync, hosts))  # each makes the checks of the facts about it
         nightly.run(aggregator, aggregator.settings.dream)
     return hosts
+
+
+def briefing(hosts: list[LocalHost]) -> str:
+    """What the laptop's hook gives a new session with its first command to the NAS."""
+    laptop = dict(zip(story.HOSTS, hosts, strict=True))["laptop"]
+    call = {"session_id": "demo", "tool_name": "Bash", "tool_input": {"command": "ssh nas uptime"}}
+    reply = json.loads(laptop.run("hook", "claude-code", "PreToolUse", stdin=json.dumps(call)))
+    return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
 
 
 def _start_host(running: Server, name: str) -> LocalHost:

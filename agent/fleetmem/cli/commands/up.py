@@ -48,7 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"The vault is {running.aggregator.vault.root}", flush=True)
         output.notice("Open that folder in Obsidian, and start at Meta/session-history.")
         if arguments.demo:
+            output.notice(f"\nAn agent that runs `ssh nas` is told:\n{demo.briefing(hosts)}\n")
             output.notice(f"To try commands on it: export FLEETMEM_HOME={fleetmem_home()}")
+            output.notice("Then, for example: fleetmem changes nas")
         elif arguments.install:
             print(hosts[0].run("install"), flush=True)
         else:

@@ -24,7 +24,8 @@ def logbook(
     among = f"AND plain_name IN ({placeholders(wanted)})" if wanted else ""
     rows = db.execute(
         f"""SELECT {", ".join(Entry._fields)} FROM logbook
-        WHERE at >= ? AND (is_change OR ?) {among} ORDER BY at DESC, rowid DESC LIMIT ?""",
+        WHERE at >= ? AND (is_change OR ?) {among}
+        ORDER BY at DESC, (SELECT part FROM notes WHERE id = note) DESC, rowid DESC LIMIT ?""",
         (since, with_looks, *wanted, -1 if limit is None else limit),
     )
     return [

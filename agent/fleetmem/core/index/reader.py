@@ -171,11 +171,12 @@ def _describe(path: str, kind: str, values: Mapping[str, object], body: str) -> 
     started_at = _time(*(_text(values, key) for key in ("started_at", "date", "created")), name)
     part = _text(values, "part") or ""
     is_session = kind == "session"
+    has_parts = is_session or logbook_note.MACHINE in values
     return Description(
         path=path,
         type=kind,
         family=(is_session and _text(values, "session_note")) or path,
-        part=int(part) if is_session and part.isdecimal() and len(part) < 9 else 1,
+        part=int(part) if has_parts and part.isdecimal() and len(part) < 9 else 1,
         title=shorten(composed(title), 200),
         agent=_text(values, "agent"),
         hosts=_column(_list(values, "hosts") or _list(values, "host")),

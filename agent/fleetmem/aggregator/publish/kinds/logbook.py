@@ -33,7 +33,8 @@ def render(aggregator: Aggregator, key: str) -> Iterator[Note]:
                 links.append(escape.link(path, label))
         title = f"# Logbook of {escape.inline(name)}, {month}" + f" (part {number})" * (number > 1)
         body = tables.document(title, " · ".join(links), *paragraphs)
-        yield Note({logbook_note.MACHINE: name, "fleetmem_type": "table"}, body)
+        part = number if number > 1 else None
+        yield Note({logbook_note.MACHINE: name, "part": part, "fleetmem_type": "table"}, body)
 
 
 def _parts(aggregator: Aggregator, machine: str, month: str) -> list[list[str]]:

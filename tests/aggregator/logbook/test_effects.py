@@ -1,0 +1,84 @@
+"""Telling a change from a look."""
+
+import pytest
+
+from fleetmem.aggregator.logbook.effects import HERE, of_command
+
+CHANGES_NAS = [
+    "ssh nas sudo apt-get install -y jq",
+    "ssh -p 2222 admin@nas 'systemctl status caddy; sudo systemctl restart caddy'",
+    "ssh nas 'cd /srv/media && docker compose -f a.yml up -d'",
+    "ssh nas docker restart logs",
+    "ssh nas 'echo 1 > notes.txt'",
+    "ssh nas '> /var/log/big.log'",
+    "ssh nas <<'EOF'\nzfs list\nzfs destroy tank/old\nEOF",
+    "ssh nas < setup.sh",
+    "cat setup.sh | ssh nas bash",
+    "ssh nas ./our-own-tool",
+    "ssh nas find /tank -name '*.tmp' -delete",
+    "ssh nas 'find /tank -name x -exec rm {} +'",
+    "ssh nas docker exec app php occ upgrade",
+    "ssh nas ip route add default via 10.0.0.1",
+    "scp app.conf nas:/etc/",
+    "rsync -av --exclude x site/ nas:www",
+    "ssh-copy-id nas",
+    "docker -H ssh://nas stop web",
+    "for h in nas; do ssh $h reboot; done",
+]
+LOOKS_AT_NAS = [
+    "ssh nas",
+    "ssh nas 'df -h; sudo zpool status | head' 2>/dev/null",
+    "ssh nas docker logs restart",
+    "ssh nas docker exec app cat /etc/hosts",
+    "ssh nas 'cat /etc/fstab' > fstab",
+    "ssh nas 'journalctl -u caddy > /tmp/x'",
+    "ssh nas 'if [ -f x ]; then sed -n 1p x; fi'",
+    "ssh nas curl -so /dev/null localhost:80",
+    "ssh nas sudo apt-get -s upgrade",
+    "ssh nas ./our-own-tool --help",
+    "ssh nas sudo iptables -nvL",
+    "scp nas:/etc/fstab .",
+    "rsync -avn site/ nas:www",
+]
+CHANGES_HERE = [
+    "brew install jq",
+    "npm install -g pnpm",
+    "systemctl --user restart sync",
+    "docker compose up -d",
+    "echo x | sudo tee -a /etc/hosts",
+    "cd /etc/nginx && sed -i s/a/b/ nginx.conf",
+    "cat key.pub >> ~/.ssh/authorized_keys",
+    "rm -rf /tank/*/cache/*",
+    "sudo ./install.sh",
+    "ssh localhost reboot",
+]
+LOOKS_HERE = ["systemctl status caddy", "docker ps", "sudo cat notes", "grep x /etc/hosts"]
+ORDINARY = [
+    "git commit -am 'sudo reboot' && git push",
+    "npm install && make test && rm -rf build /srv/app/dist /tmp/x",
+    "cp /etc/hosts tests/hosts",
+    "sed -i '/etc/d' list.txt",
+    "docker build . && docker run --rm image pytest",
+    "docker compose exec web sh -c 'ls /etc'",
+    "echo 'ssh nas reboot' > notes.md",
+]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        *((command, {"nas": True}) for command in CHANGES_NAS),
+        *((command, {"nas": False}) for command in LOOKS_AT_NAS),
+        *((command, {HERE: True}) for command in CHANGES_HERE),
+        *((command, {HERE: False}) for command in LOOKS_HERE),
+        ("scp nas:a pi:b", {"nas": False, "pi": True}),
+        ("ssh gate ssh nas reboot", {"gate": False, "nas": True}),
+    ],
+)
+def test_what_a_command_does_to_each_machine(command, expected):
+    assert of_command(command, "/srv/app") == expected
+
+
+@pytest.mark.parametrize("command", ORDINARY)
+def test_work_in_a_project_changes_no_machine(command):
+    assert of_command(command, "/srv/app") == {}
