@@ -60,6 +60,7 @@ def told_with_first_ssh(fleet, lab, name):
     fleet.wait_until_idle(fleet.laptop)
     host = network.Host(lab, name)
     host.enter(host.home / "homelab")
+    (host.state / "host").mkdir(exist_ok=True)
     for file in fleet.laptop.path(f"{STATE}/host").glob("*"):
         if file.name.startswith(("index.db", "machines.json", "last-sync.json")):
             shutil.copy(file, host.state / "host")

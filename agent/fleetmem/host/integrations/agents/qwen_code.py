@@ -14,6 +14,7 @@ _HOOKS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
     "PreToolUse": "run_shell_command",
+    "PostToolUse": "run_shell_command",
     "PostToolUseFailure": "run_shell_command",
     "Stop": None,
 }

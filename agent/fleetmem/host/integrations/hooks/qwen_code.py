@@ -14,7 +14,7 @@ from fleetmem.host.integrations.hooks.common import (
     with_prompt,
 )
 
-INJECTING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
+INJECTING = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
 BEFORE_COMMAND = ("PreToolUse",)
 CAN_ASK = True
 reply, decide = nested_reply, nested_decision
@@ -27,6 +27,8 @@ def parse(event: str, payload: Payload) -> Call:
     if event == "UserPromptSubmit":
         # `prompt` alone may be another tool's stop hook speaking.
         return with_prompt(call, text_at(payload, "submitted_prompt"))
+    if event in ("PostToolUse", "PostToolUseFailure"):  # it drops text from before a command
+        call = with_command(call, payload, "run_shell_command")
     if event == "PostToolUseFailure":
         return with_failure(call, _failure(payload))
     return call
