@@ -1,5 +1,6 @@
 """What we write, as independent Markdown and YAML parsers see it."""
 
+import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,3 +68,47 @@ def test_yaml_reads_the_properties_that_we_meant(meant):
     assert "<%" not in note
     seen = repr(yaml.safe_load(note.removesuffix("---\n")))
     assert seen.replace("\\u200b", "") == repr(meant).replace("\\u200b", "")
+
+
+def shown(markdown):
+    """The text of its last paragraph, heading or cell, less our zero-width spaces."""
+    *_, last = (token for token in PARSERS[1].parse(markdown) if token.type == "inline")
+    return "".join(
+        child.content or "\n" * ("break" in child.type) for child in last.children
+    ).replace("\u200b", "")
+
+
+AS_TYPED = [
+    r"Logs go to /var/log/*/archive/* on \\nas\media, says __init__.py.",
+    r"2*3*4, (*args, **kwargs), **not bold**, _a_ ~~b~~ and ^a\.b\*$",
+    r"grep 'a\|b' *.md | sed s/\_/\\/",
+    "1. is no list",
+    "> is no quote",
+]
+
+
+@pytest.mark.parametrize("text", AS_TYPED)
+def test_what_was_typed_is_shown_as_it_was_typed(text):
+    line = escape.inline(text)
+    for markdown in (f"- {line}", f"# {line}", f"| a |\n|-|\n| {escape.cell(text)} |"):
+        assert shown(markdown) == text
+    (note,) = render_parts([{"type": "prompt", "text": f"So {text} \\\nand on"}], "codex")
+    assert shown(note) == f"So {text} \\\nand on"
+
+
+@settings(max_examples=500)
+@given(st.text("*_~\\/.a1 (),-<$=", min_size=1, max_size=12).map(lambda text: f"a {text} z"))
+def test_no_sign_of_one_line_is_eaten(text):
+    assert shown(escape.inline(text)) == text
+
+
+def test_a_reply_keeps_its_emphasis_and_its_paths():
+    reply = r"**Done:** *all* of /var/log/*/archive/* is on \\nas\media; see **__init__.py**."
+    assert shown(escape.prose(reply)) == (
+        r"Done: all of /var/log/*/archive/* is on \\nas\media; see __init__.py."
+    )
+    assert escape.unescape(escape.prose(reply)) == reply
+
+
+def test_a_fact_from_before_words_were_set_as_code_reads_as_it_did():
+    assert escape.unescape(r"\\nas\media and a\*b") == r"\\nas\media and a\*b"

@@ -126,10 +126,19 @@ def _of_native_note(path: str, text: str) -> list[Item]:
 
 
 def without(text: str, going: Iterable[Item]) -> str:
-    """The note that these items were read from, without their lines."""
-    outline = Outline(text)
-    for item in sorted(going, key=lambda item: -item.first_line):
-        del outline.raw[item.first_line - 1 : item.last_line]
+    """The note that these items were read from, without their lines, or a heading left empty."""
+    outline, going = Outline(text), list(going)
+    gone = {number for item in going for number in range(item.first_line - 1, item.last_line)}
+    ours = [item.first_line - 1 for item in going if item.id_written]
+    for section in reversed(outline.sections):  # inner ones first
+        if section.level > 1 and any(section.start <= number < section.end for number in ours):
+            body = range(section.start, section.end)
+            if all(number in gone or not outline.raw[number].strip() for number in body):
+                gone.update(range(section.heading, section.end))
+                is_last = gone.issuperset(range(section.end, len(outline.raw)))
+                if is_last and section.heading and not outline.raw[section.heading - 1].strip():
+                    gone.add(section.heading - 1)
+    outline.raw[:] = [line for number, line in enumerate(outline.raw) if number not in gone]
     return outline.text
 
 

@@ -10,19 +10,20 @@ _PLAIN_CODE = r"[A-Za-z0-9/._][ A-Za-z0-9/._,:*-]*(?<! )"
 _RESERVED_NAME = r"(?i)(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\.|\Z)"
 
 
-def prose(text: str) -> str:
+def prose(text: str, is_typed: bool = False) -> str:
     """Lines of Markdown, to stand between blank lines. Headings end up at level 4 or deeper.
 
-    Fences are closed and moved to the margin, where no list or quote can end them early.
+    Fences are closed and moved to the margin, where no list or quote can end them early. What a
+    person typed has no emphasis: its `*` and `_` stay.
     """
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "`" not in text and "~" not in text:
-        return markup.escape_lines(guard(text))
+        return markup.escape_lines(guard(text), is_typed)
     return "\n".join(
         fences.fenced(guard_code(fences.dedented(stretch)), stretch.language)
         if stretch.opener
-        else markup.escape_lines(stretch.text)
+        else markup.escape_lines(stretch.text, is_typed)
         for stretch in fences.stretches(guard(text))
     )
 
@@ -54,9 +55,11 @@ def cell(text: str) -> str:
 def link(path: str, label: str, in_table: bool = False) -> str:
     """A wikilink by full vault path. A label has no escapes, so signs are dropped or broken."""
     target = guard(pattern(r"[\n|]|\[(?=\[)|\](?=\]|\Z)").sub(" ", path.removesuffix(".md")))
-    label = " ".join(pattern(r"[|`\\]").sub(" ", label).split())
+    label = " ".join(pattern(r"[|`]").sub(" ", label).split())
     label = guard(label.replace("[", "(").replace("]", ")"))
-    label = pattern(r"[<&](?=[!-~])|([%:=])(?=\1)|#(?=[^\W\d])").sub(rf"\g<0>{BREAK}", label)
+    label = pattern(r"[<&](?=[!-~])|\\(?![\w ])|([%:=])(?=\1)|#(?=[^\W\d])").sub(
+        rf"\g<0>{BREAK}", label
+    )
     if not label:
         return f"[[{target}]]"
     pipe = r"\|" if in_table else "|"
@@ -65,7 +68,7 @@ def link(path: str, label: str, in_table: bool = False) -> str:
 
 def unescape(text: str) -> str:
     """The text as it was: exactly for `inline`; but for headings and fence lines for `prose`."""
-    if "\\" in text:
+    if "\\" in text or f"{BREAK}`" in text:
         text = "\n".join(map(_without_escapes, fences.stretches(text)))
     return release(text)
 

@@ -11,13 +11,12 @@ from functools import partial
 
 from fleetmem.core.notes.guard import BREAK, guard_code
 from fleetmem.core.notes.patterns import pattern
+from fleetmem.core.notes.verbatim import OURS, SPAN, protect
 
 # What we may put a backslash before. The text's own backslashes before these are doubled.
 _ESCAPABLE = "<[(%#:$=^&`"
 _SIGNS = "<[]%#$=^&`\\"
 
-# Longer runs are escaped: each length can cost one search to the end of the line.
-_SPAN = r"`(?<!``)(?P<more>`{0,7})(?!`)(?P<code>.*?[^`\n])`(?P=more)(?!`)"
 # Parsers that link a bare address take all that follows it, backticks and backslashes too.
 _ADDRESS = r":(?<=[A-Za-z]:)//[^ \t\n]*|:(?<=(?i:mailto):)[^ \t\n]*|\.(?<=(?i:www)\.)[^ \t\n]*"
 _URL_PART = r"[^\s`<>()\\]"
@@ -37,19 +36,21 @@ _RISKS = "|".join(
         r"\$",  # maths
     )
 )
-_TOKENS = f"{_SPAN}|{_ADDRESS}|{_RISKS}"
+_TOKENS = f"{SPAN}|{_ADDRESS}|{_RISKS}"
 _LINE_START = (
     r"\n(?P<marks>(?:[ \t>]|[-+*][ \t]|[0-9]{1,9}[.)][ \t])*)"
     r"(?:(?P<heading>#{1,6})(?![^ \t\n])|(?P<underline>-+|=+)(?=[ \t]*(?:\n|\Z))"
     r"|(?P<task>\[.\])(?![^ \t\n])|(?P<query>\$?=)|\[!(?!\[)|~~~)"
 )
+_MARK = r">|(?:[-+*]|[0-9]{1,9}[.)])[ \t]"  # of a quote or a list
 _TABLE_RULE = r"\n[ \t>|:]*-[ \t|:-]*(?:\n|\Z)"
 
 
-def escape_lines(text: str) -> str:
+def escape_lines(text: str, is_typed: bool) -> str:
     """For guarded prose that holds no fence."""
     if "\n" in text or not text[:1].isalpha():
         text = pattern(_LINE_START).sub(_line_start, "\n\n" + text)[2:]
+    text = protect(text, is_typed)
     if "|" not in text or "`" not in text:
         return _escape_within_lines(text, in_table=False)
     return "\n\n".join(
@@ -62,7 +63,8 @@ def escape_line(text: str) -> str:
     """For one guarded line, which may come to stand behind a bullet."""
     if not text[:1].isalpha():
         text = pattern(_LINE_START).sub(_line_start, ".\n+ " + text)[4:]
-    return _escape_within_lines(text, in_table=False)
+        text = BREAK + text if pattern(_MARK).match(text) else text
+    return _escape_within_lines(protect(text, is_typed=True), in_table=False)
 
 
 def escape_pipes(text: str) -> str:
@@ -73,14 +75,14 @@ def escape_pipes(text: str) -> str:
 
 
 def code_spans(line: str) -> list[tuple[int, int]]:
-    return [found.span() for found in pattern(rf"{_SPAN}|\\.|`+").finditer(line) if found["code"]]
+    return [found.span() for found in pattern(rf"{SPAN}|\\.|`+").finditer(line) if found["code"]]
 
 
 def remove_escapes(text: str) -> str:
-    if "\\" not in text:
+    if "\\" not in text and f"{BREAK}`" not in text:
         return text
     # A backtick after an even number of backslashes still opens a span.
-    return pattern(rf"{_SPAN}|\\(?:\\\\)*`|\\\\*").sub(_unescaped, text)
+    return pattern(rf"{OURS}|{SPAN}|\\(?:\\\\)*`|\\\\*").sub(_unescaped, text)
 
 
 def _line_start(match: re.Match[str]) -> str:
@@ -135,6 +137,8 @@ def _risk(maths: bool, in_address: bool, match: re.Match[str]) -> str:
 
 def _unescaped(match: re.Match[str]) -> str:
     token = match[0]
+    if match["word"]:
+        return match["word"]
     if match["code"] or (token[-1] == "\\" and not _is_before_escapable(match)):
         return token
     return "\\" * (token.count("\\") // 2) + token.lstrip("\\")

@@ -164,7 +164,7 @@ def _section(event: Event, kind: str, continued: bool) -> str:
         heading += " (continued)"
     if event.get("abridged"):
         heading += " (abridged)"
-    text = escape.prose((event.get("text") or "").strip("\r\n"))
+    text = escape.prose((event.get("text") or "").strip("\r\n"), is_typed=kind == "prompt")
     return f"{heading}\n\n{text}" if text else heading
 
 
@@ -184,7 +184,7 @@ def _callout(event: Event, kind: str) -> str:
         return _quoted([f"[!todo]{_PLAN_TITLES[event.get('approved')]}", escape.prose(text)])
     question = escape.inline(event.get("question") or "")
     title = f"Answer to: {question}" if question else "Answer"
-    return _quoted([f"[!question] {title}", escape.prose(text)])
+    return _quoted([f"[!question] {title}", escape.prose(text, is_typed=True)])
 
 
 def _step(event: Event, kind: str) -> str:
