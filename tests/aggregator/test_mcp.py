@@ -121,7 +121,9 @@ async def use_notes(agent, served):
 async def use_the_rest(agent, served):
     """The code graph with the real Graphify is tested in tests/fleet."""
     assert "- desk: " in await agent.call("fleet_status")
-    assert "no such change" in await agent.call("changes", machine="router", since="7d", all=True)
+    assert "nothing on router" in await agent.call(
+        "changes", machine="router", since="7d", all=True
+    )
     assert "graphify" in (await agent.call("graph_status")).lower()
     await agent.call("graph_query", True, query="where is main?")
     await agent.call("graph_update", True, workspace=str(served.folder / "missing"))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 
 from fleetmem.core import times
 from fleetmem.core.index.period import bound
 from fleetmem.core.notes.logbook_note import Entry, day_heading
+from fleetmem.host import report
 
 
 def beginning(since: str | None) -> str:
@@ -21,6 +22,19 @@ def beginning(since: str | None) -> str:
     if len(found) != len("2026-10-11") or found < "1971":
         return found
     return times.from_seconds(datetime.fromisoformat(found).timestamp())
+
+
+def why_none(
+    machine: str | None, names: Collection[str], find: Callable[..., list[Entry]], is_host: bool
+) -> str:
+    """So that an empty list is no all-clear. `find` gives all the entries for some names."""
+    share = (report.last_sync().get("welcome") or {}).get("share", "own")
+    if is_host and share != "own":
+        return "This host's share of the vault has no logbook. Ask on the aggregator."
+    if machine and not find(names):
+        others = ", ".join(sorted({entry.machine for entry in find([])}))
+        return f"The logbook has nothing on {machine}." + f" It has: {others}." * bool(others)
+    return "No such change is recorded. `--all` adds the commands that only looked."
 
 
 def lines(entries: Iterable[Entry]) -> Iterator[str]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _PROBLEMS_LISTED = 20
 _SHARED = ("attempted_at", "succeeded_at", "error", "problem_count")
 _RECALL_SETTINGS = (
-    *("recall", "inject_profile", "note_pointers"),
+    *("project", "recall", "inject_profile", "note_pointers"),
     *("start_budget_tokens", "prompt_budget_tokens"),
 )
 

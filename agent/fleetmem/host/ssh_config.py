@@ -24,6 +24,12 @@ def with_aliases(known: Mapping[str, list[str]]) -> dict[str, list[str]]:
     return merged
 
 
+def aliases_of(known: Mapping[str, list[str]]) -> dict[str, str]:
+    """The host that each alias stands for. Those of other machines stay on this one."""
+    merged = with_aliases(known) if known else {}
+    return {alias.lower(): host for host in known for alias in merged[host][len(known[host]) :]}
+
+
 def _settings(name: str, depth: int) -> Iterator[tuple[str, list[str]]]:
     path = os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(name))
     if "*" in path or "?" in path:

@@ -12,7 +12,7 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import host_path
 from fleetmem.core.index import IndexDamaged
 from fleetmem.core.session import READERS_VERSION
-from fleetmem.host import enrolment, report, settings
+from fleetmem.host import enrolment, report, settings, ssh_config
 from fleetmem.host.collector.collect import Collector, Problem, Progress
 from fleetmem.host.collector.moves import ask_for_moves
 from fleetmem.host.collector.outbox import Outbox
@@ -217,7 +217,8 @@ class _Sync:
 
     def _publish(self, connection: Connection) -> list[str]:
         """Returns why any notes could not be written."""
-        reply, _ = connection.ask("publish", first=True)
+        aliases = ssh_config.aliases_of(connection.welcome.get("machines") or {})
+        reply, _ = connection.ask("publish", first=True, aliases=aliases)
         total = reply["left"]
         while reply["left"]:
             self._progress("Writing the vault", max(total - reply["left"], 0), total)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleetmem.aggregator.logbook.effects import HERE, of_command
+from fleetmem.aggregator.logbook.effects import HERE, UNNAMED, of_command
 
 CHANGES_NAS = [
     "ssh nas sudo apt-get install -y jq",
@@ -23,6 +23,10 @@ CHANGES_NAS = [
     "rsync -av --exclude x site/ nas:www",
     "ssh-copy-id nas",
     "docker -H ssh://nas stop web",
+    "DOCKER_HOST=ssh://nas docker stop web",
+    "docker --context=nas stop web",
+    "rsync -a --remove-source-files nas:dl/ .",
+    "ssh nas qm guest exec 100 -- reboot",
     "for h in nas; do ssh $h reboot; done",
 ]
 LOOKS_AT_NAS = [
@@ -37,6 +41,7 @@ LOOKS_AT_NAS = [
     "ssh nas sudo apt-get -s upgrade",
     "ssh nas ./our-own-tool --help",
     "ssh nas sudo iptables -nvL",
+    "ssh nas 'mkdir -p /tmp/x && rm /tmp/x.log'",
     "scp nas:/etc/fstab .",
     "rsync -avn site/ nas:www",
 ]
@@ -56,6 +61,7 @@ LOOKS_HERE = ["systemctl status caddy", "docker ps", "sudo cat notes", "grep x /
 ORDINARY = [
     "git commit -am 'sudo reboot' && git push",
     "npm install && make test && rm -rf build /srv/app/dist /tmp/x",
+    "ssh -T git@github.com",
     "cp /etc/hosts tests/hosts",
     "sed -i '/etc/d' list.txt",
     "docker build . && docker run --rm image pytest",
@@ -71,6 +77,7 @@ ORDINARY = [
         *((command, {"nas": False}) for command in LOOKS_AT_NAS),
         *((command, {HERE: True}) for command in CHANGES_HERE),
         *((command, {HERE: False}) for command in LOOKS_HERE),
+        ('ssh "$NAS" reboot', {UNNAMED: True}),
         ("scp nas:a pi:b", {"nas": False, "pi": True}),
         ("ssh gate ssh nas reboot", {"gate": False, "nas": True}),
     ],

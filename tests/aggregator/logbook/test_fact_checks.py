@@ -97,6 +97,7 @@ def test_a_check_that_no_host_can_make_is_named(aggregator, lines, why):
         ("Jellyfin listens on port 8920.", None),
         ("Port 8096 is closed on the NAS.", None),
         ("The NAS serves port 80 and port 443.", None),
+        ("The NAS reaches the mail relay on port 587.", None),
         ("The NAS starts its scrub at 03:30.", None),
     ],
 )

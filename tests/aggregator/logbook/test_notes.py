@@ -10,12 +10,15 @@ from markdown_it import MarkdownIt
 from fleetmem.aggregator import app, settings
 from fleetmem.aggregator.api import hosts, operations
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
+from fleetmem.aggregator.probes import history
 from fleetmem.aggregator.publish import publisher
 from fleetmem.core.index import listings
 from fleetmem.core.notes import logbook_note
 from fleetmem.core.notes.guard import release
+from fleetmem.core.probe_result import fail
 from tests.support.fleet import files_holding
 from tests.support.local import events, push, session
+from tests.support.page import record
 from tests.support.probing import enrol
 
 WIPE = "ssh nas 'rm -rf /tank/*/cache/* \\\n  && zfs destroy tank/__old__'"
@@ -169,3 +172,14 @@ def test_a_day_is_the_users_and_the_agent_log_links_to_it(tmp_path):
         assert WIPE in aggregator.vault.read("Sessions/Logbook/2026-10/Lab 2026-10-11.md")
         assert WIPE not in aggregator.vault.read("Sessions/Logbook/2026-10/Lab 2026-10-12.md")
         assert listed(aggregator)[0]["at"] == late
+
+
+def test_tidying_up_does_not_hide_the_change_that_names_what_broke(aggregator):
+    nas, stop = enrol(aggregator, "nas"), "ssh nas systemctl stop jellyfin"
+    tidying = [ran(f"ssh nas rm log{number}") for number in range(5)]
+    push(aggregator, session(), events("Quieten the media server.", "yes", ran(stop), *tidying))
+    record(aggregator, nas, fail("jellyfin", "It is down.", "", ""))
+    (broken,) = history.of_host(aggregator, nas).probes
+    named = [change.text.split("`")[1] for change in broken.changes]
+    assert named == ["ssh nas rm log4", "ssh nas rm log3", stop]
+    assert listed(aggregator)[0]["asked"] == "Quieten the media server. → yes"

@@ -7,7 +7,7 @@ import time
 from tests.support import stores
 from tests.support.fleet import files_holding, free_port
 
-STOP = "ssh admin@nas 'sudo systemctl stop jellyfin'"
+STOP = "ssh admin@box 'sudo systemctl stop jellyfin'"
 
 
 def hook(host, event, session="s1", **payload):
@@ -40,6 +40,9 @@ def test_from_the_command_to_the_repair(stopped, inbox):
     memory = served.note("Meta/memory.md")
     session = stores.ClaudeSession(desk.home, start=time.time() - 60)
     session.prompt("Quieten the media server.").command(STOP)
+    for host in (desk, laptop):
+        (host.home / ".ssh").mkdir()
+        (host.home / ".ssh/config").write_text("Host box\n  HostName nas.lan\n")
     desk.sync()
     nas.sync()
 
@@ -55,8 +58,6 @@ def test_from_the_command_to_the_repair(stopped, inbox):
         STOP
     ]
     assert f"$ {STOP}" in laptop.run("changes").stdout
-    (laptop.home / ".ssh").mkdir()
-    (laptop.home / ".ssh/config").write_text("Host box\n  HostName nas.lan\n")
     assert before(laptop, "echo ssh nas") == before(laptop, "ssh router uptime") == ""
     briefing = before(laptop, "ssh box uptime")
     for told in (fact, "check failing since", "Failing on nas", STOP, "claude-code on desk: "):

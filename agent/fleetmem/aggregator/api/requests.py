@@ -65,6 +65,9 @@ def push_native(aggregator: Aggregator, host: Host, message: Message, body: byte
 def publish(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
     """One slice of the work. The host asks again while any is `left`."""
     if message.get("first"):
+        with aggregator.store.transaction():
+            if aggregator.logbook.take_aliases(host, message.get("aliases")):
+                aggregator.archive.work_out_again(aggregator.logbook.sessions_misfiled())
         aggregator.publish_queue.release(host)
         ledger_copy.reconcile(aggregator)
     # Hosts queue here, so that other requests wait for one slice, and not for one of each host's.

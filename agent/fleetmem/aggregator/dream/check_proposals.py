@@ -25,6 +25,7 @@ _NAMED = {
 # It tells of the past, of what is not so, or of what the machine itself would not see.
 _NOT_PLAIN = re.compile(
     r"(?i)n['’]t\b|\b(?:not?|never|was|were|used to|old|from|closed|blocked|disabled|removed"
+    r"|reach\w*|connects?|sends?|talks?|backs? up|push\w*|pulls?|relay|to the"
     r"|deleted|stopped|will|should|todo|if|when|inside|forward\w*|or|\d+,? and \d+)\b"
 )
 

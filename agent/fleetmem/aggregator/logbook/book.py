@@ -17,6 +17,9 @@ from fleetmem.core.session import Event, shorten
 
 DAYS_TO_LINK = "days_to_link"  # in the store: those that the agent log is to link to
 _BASIS = "logbook_basis"
+_ALIASES = "ssh_aliases"  # and a host's id
+_MOST_ALIASES = 500
+_LEAST_WORDS_ASKED = 4  # a shorter prompt, such as "yes", answers to the one before
 _ASKED_CHARS = 300
 _MOST_DAYS_LINKED = 7  # a first sync must not fill the agent log with years of links
 
@@ -24,6 +27,7 @@ _MOST_DAYS_LINKED = 7  # a first sync must not fill the agent log with years of 
 class Row(NamedTuple):
     session: str  # its identity
     number: int
+    host: int
     target: str
     machine: str
     at: str
@@ -42,7 +46,7 @@ class Sheet:
         self.rows: list[Row] = []
         self.days: set[str] = set()
         self._book, self._host, self._folder = book, host, folder
-        self._at, self._asked = at, ""
+        self._at, self._asked, self._subject = at, "", ""
 
     def reading(self, events: Iterable[Event]) -> Iterator[Event]:
         """Passes the events on, so that a session is read only once."""
@@ -55,20 +59,29 @@ class Sheet:
         """What the person rewound still ran, so it is listed."""
         kind, self._at = event.get("type"), event.get("at") or self._at
         if kind in ("prompt", "task"):
-            self._asked = event.get("text") or ""
+            self._hear(event.get("text") or "")
         if event.get("inherited") or event.get("refused"):
             return
         day = self._book.day_of(self._at)
         self.days.add(day)
         if kind not in ("command", "user_command"):
             return
-        command, rows = event.get("text") or "", dict[str, Row]()
+        command, rows, host = event.get("text") or "", dict[str, Row](), self._host
         for target, is_change in effects.of_command(command, self._folder).items():
-            machine = self._book.machine_of(target) if target else self._host.origin
+            machine = self._book.machine_of(target, host.id) if target else host.origin
             if is_change or machine not in rows:  # it may be reached by two names
-                what = (is_change, event.get("failed"), shorten(self._asked, _ASKED_CHARS), command)
-                rows[machine] = Row(self.identity, number, target, machine, self._at, day, *what)
+                what = (is_change, event.get("failed"), self._asked, command)
+                rows[machine] = Row(
+                    self.identity, number, host.id, target, machine, self._at, day, *what
+                )
         self.rows += rows.values()
+
+    def _hear(self, prompt: str) -> None:
+        self._asked = shorten(prompt, _ASKED_CHARS)
+        if self._subject and len(self._asked.split()) < _LEAST_WORDS_ASKED:
+            self._asked = f"{self._subject} → {self._asked}"
+        else:
+            self._subject = self._asked
 
 
 class Logbook:
@@ -77,14 +90,29 @@ class Logbook:
         self.has_news = False  # an agent is changing a machine now, and hosts should learn of it
 
     def local(self, at: str) -> datetime:
-        return _local(at, self.zone)
+        return local_time(at, self.zone)
 
     def day_of(self, at: str) -> str:
         return _day_of(f"{at[:16]}Z", self.zone)
 
-    def machine_of(self, target: str) -> str:
-        host = self._hosts.reached_by(target) or self._hosts.reached_by(machines.plain(target))
-        return host.origin if host else machines.plain(target)
+    def machine_of(self, target: str, seen_from: int | None = None) -> str:
+        """`seen_from` is the id of a host, whose ssh may have this name as an alias."""
+        name = machines.plain(target)
+        aliases = self._store.get(f"{_ALIASES} {seen_from}") if seen_from else None
+        host = self._hosts.reached_by(target) or self._hosts.reached_by(name)
+        return str((aliases or {}).get(name) or (host.origin if host else name))
+
+    def take_aliases(self, host: Host, said: object) -> bool:
+        """Its ssh's names for enrolled hosts. Returns whether they are news."""
+        pairs = list(said.items())[:_MOST_ALIASES] if isinstance(said, dict) else []
+        found = ((alias, self._hosts.find(str(name))) for alias, name in pairs)
+        aliases = {
+            alias: other.origin for alias, other in found if other and machines.is_name(alias)
+        }
+        is_news: bool = (self._store.get(f"{_ALIASES} {host.id}") or {}) != aliases
+        if is_news:
+            self._store.set(f"{_ALIASES} {host.id}", aliases)
+        return is_news
 
     def host_of(self, machine: str) -> Host | None:
         return next((host for host in self._hosts.all() if host.origin == machine), None)
@@ -112,13 +140,14 @@ class Logbook:
         """A host's name where the target is one of ours, and otherwise the target as typed."""
         query = "SELECT DISTINCT machine, target FROM logbook WHERE session = ? AND target != ''"
         pairs = self._store.rows(query, identity)
-        return sorted({host.name if (host := self.host_of(key)) else typed for key, typed in pairs})
+        names = {host.name if (host := self.host_of(key)) else typed for key, typed in pairs}
+        return sorted(names - {effects.UNNAMED})
 
     def file(self, sheet: Sheet) -> None:
         """In place of what the session had before."""
         before = set(self.rows("session = ?", sheet.identity))
         self.remove(sheet.identity)
-        self._store.execute_many(f"INSERT INTO logbook VALUES ({'?, ' * 9}?)", sheet.rows)
+        self._store.execute_many(f"INSERT INTO logbook VALUES ({'?, ' * 10}?)", sheet.rows)
         days = [(sheet.identity, day) for day in sheet.days]
         self._store.execute_many("INSERT INTO session_days VALUES (?, ?)", days)
         self._queue.add(*self.subjects_showing(sheet.identity))
@@ -151,8 +180,9 @@ class Logbook:
 
     def sessions_misfiled(self) -> list[str]:
         """Those with a target that now stands for another machine, as after a new alias."""
-        rows = self._store.rows("SELECT DISTINCT session, target, machine FROM logbook")
-        return list({who for who, target, was in rows if target and self.machine_of(target) != was})
+        query = "SELECT DISTINCT session, host, target, machine FROM logbook WHERE target != ''"
+        rows = self._store.rows(query)
+        return list({who for who, host, name, was in rows if self.machine_of(name, host) != was})
 
     def take_new_basis(self) -> bool:
         """Whether the rules or the time zone have changed since the rows were made."""
@@ -162,7 +192,7 @@ class Logbook:
         return is_new
 
 
-def _local(at: str, zone: tzinfo | None) -> datetime:
+def local_time(at: str, zone: tzinfo | None) -> datetime:
     """A host may send a time such as 31 February."""
     try:
         return datetime.fromisoformat(at).astimezone(zone)
@@ -172,4 +202,4 @@ def _local(at: str, zone: tzinfo | None) -> datetime:
 
 @lru_cache(maxsize=256)
 def _day_of(minute: str, zone: tzinfo | None) -> str:
-    return _local(minute, zone).date().isoformat()
+    return local_time(minute, zone).date().isoformat()

@@ -10,6 +10,8 @@ from fleetmem.core.touched import programs
 from fleetmem.core.touched.runs import Run, runs
 
 HERE = ""  # the machine that the agent is on
+UNNAMED = "unnamed-machine"  # a variable stood for it, whose value the command does not show
+_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
 _AS_ROOT = frozenset({"doas", "pkexec", "run0", "runuser", "su", "sudo"})
 _IN_CONTAINER = frozenset({"docker", "docker-compose", "incus", "kubectl", "lxc", "pct", "podman"})
@@ -32,7 +34,9 @@ def of_command(command: str, folder: str) -> dict[str, bool]:
         hands_on = following is not None and len(following.via) > len(run.via)
         for machine, is_change in _of_run(run, hands_on, place):
             name = HERE if machines.is_loopback(machine) else machine.lower().rstrip(".")
-            if name == HERE or machines.is_name(name):
+            if "$" in name:
+                name = UNNAMED
+            if name == HERE or (machines.is_name(name) and name not in _FORGES):
                 found[name] = found.get(name, False) or is_change
     return found
 
@@ -76,7 +80,10 @@ def _of_run(run: Run, hands_on: bool, place: _Place) -> Iterator[tuple[str, bool
     files = [word for word in arguments if not word.startswith("-")]
     if name in ("scp", "rsync"):
         receiver, path = programs.copied_to(run.words)
-        yield from ((host, host == receiver and verdict == "change") for host in run.reaches)
+        moves = "--remove-source-files" in arguments
+        yield from (
+            (host, (moves or host == receiver) and verdict == "change") for host in run.reaches
+        )
         if receiver or not path:
             return
         files = [path]
@@ -86,7 +93,8 @@ def _of_run(run: Run, hands_on: bool, place: _Place) -> Iterator[tuple[str, bool
     elif hands_on and (not rules.is_known(name) or verdict != "change"):
         return
     if is_privileged:
-        yield machine, verdict != "look"
+        is_scratch = rule.acts_on == "files" and files and all(map(_SCRATCH.match, files))
+        yield machine, verdict != "look" and not is_scratch
     elif verdict != "work" and _is_about_machine(rule, verdict, arguments, files, place):
         yield HERE, verdict == "change"
 

@@ -1,11 +1,13 @@
 """Names, beside a failing probe, the last changes to the machine that it is about."""
 
+import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 from fleetmem.aggregator.health.incidents import CONSEQUENCES
 from fleetmem.aggregator.health.model import LastChange, Probe
 from fleetmem.aggregator.hosts.registry import Host
+from fleetmem.aggregator.logbook.book import Row
 from fleetmem.aggregator.probes import custom
 from fleetmem.aggregator.publish import logbook_entries
 from fleetmem.aggregator.service import Aggregator
@@ -13,7 +15,8 @@ from fleetmem.core import times
 from fleetmem.core.probe_result import DOWN, FAIL
 from fleetmem.core.session import shorten
 
-_BEFORE, _AFTER = 3, 1
+_BEFORE, _AFTER, _CONSIDERED = 3, 1, 40
+_OF_ANY_PROBE = {"port", "unit", "file", "url", "http", "https", "service"}
 _COMMAND_CHARS = 160
 _LATEST = "machine = ? AND is_change AND at {} ? ORDER BY at DESC, number DESC LIMIT ?"
 
@@ -43,7 +46,8 @@ def _changes(aggregator: Aggregator, host: Host | None, probe: Probe) -> tuple[L
     """Newest first. One since then may be the cause too, if a host's clock is ahead."""
     book, machine = aggregator.logbook, _machine(aggregator, host, probe)
     rows = book.rows(_LATEST.format(">"), machine, probe.since, _AFTER)
-    rows += book.rows(_LATEST.format("<="), machine, probe.since, _BEFORE)
+    before = book.rows(_LATEST.format("<="), machine, probe.since, _CONSIDERED)
+    rows += _likeliest(before, probe.name)
     return tuple(
         LastChange(
             f"{entry.agent} on {entry.host} ran `{shorten(entry.command, _COMMAND_CHARS)}`"
@@ -52,6 +56,14 @@ def _changes(aggregator: Aggregator, host: Host | None, probe: Probe) -> tuple[L
         )
         for _, entry in logbook_entries.entries(aggregator, rows)
     )
+
+
+def _likeliest(rows: list[Row], probe: str) -> list[Row]:
+    """The latest, and one that names the probe's subject: agents tidy up after a change."""
+    words = set(re.findall(r"\w{3,}", probe.lower())) - _OF_ANY_PROBE
+    naming = [row for row in rows if any(word in row.command.lower() for word in words)]
+    chosen = list(dict.fromkeys([*naming[:1], *rows]))[:_BEFORE]
+    return [row for row in rows if row in chosen]
 
 
 def _machine(aggregator: Aggregator, host: Host | None, probe: Probe) -> str | None:

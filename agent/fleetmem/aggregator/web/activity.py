@@ -1,16 +1,17 @@
 """What the archive holds: totals, the latest sessions, and sessions per day."""
 
 from collections import Counter
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from fleetmem.aggregator.archive.model import Session
-from fleetmem.aggregator.hosts.registry import Host, Registry
+from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store
 from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.generated import GeneratedNotes
 from fleetmem.aggregator.vault.project_folders import ProjectFolders
+from fleetmem.core import times
 
 DAYS = 30
 _MOST_SERIES = 6  # as many as the style sheet has colours
@@ -81,17 +82,20 @@ def listed(
     ]
 
 
-def per_day(store: Store, hosts: Registry, host: Host | None = None) -> Chart:
-    """By the UTC day on which each began: a series a host, or for one host a series an agent."""
-    today = datetime.now(UTC).date()
+def per_day(aggregator: Aggregator, host: Host | None = None) -> Chart:
+    """By the day on which each began: a series a host, or for one host a series an agent."""
+    day_of, hosts = aggregator.logbook.day_of, aggregator.hosts
+    today = date.fromisoformat(day_of(times.now()))
     dates = [today - timedelta(days=back) for back in reversed(range(DAYS))]
-    rows = store.rows(
-        """SELECT substr(coalesce(started_at, updated_at), 1, 10) AS day, listed.agent, min(host)
+    rows = aggregator.store.rows(
+        """SELECT coalesce(started_at, updated_at) AS began, listed.agent, min(host)
            FROM listed JOIN copies USING (identity)
-           WHERE month >= ? AND day BETWEEN ? AND ? AND coalesce(host = ?, 1) GROUP BY identity""",
-        *(f"{dates[0]:%Y-%m}", str(dates[0]), str(today), host and host.id),
+           WHERE month >= substr(?1, 1, 7) AND began >= ?1 AND coalesce(host = ?2, 1)
+           GROUP BY identity""",
+        *(str(dates[0] - timedelta(days=1)), host and host.id),
     )
-    begun = [(day, agent if host else hosts.by_id(on).name) for day, agent, on in rows]
+    every = ((day_of(at), agent if host else hosts.by_id(on).name) for at, agent, on in rows)
+    begun = [(day, name) for day, name in every if str(dates[0]) <= day <= str(today)]
     ranked = [name for name, _ in Counter(name for _, name in begun).most_common()]
     series = sorted(ranked)
     if len(ranked) > _MOST_SERIES:

@@ -26,6 +26,8 @@ PAGES = {
     "/aggregator": "host",
     "/search": "search",
     "/notes/{path:path}": "note",
+    "/logbook": "logbook",
+    "/memory": "memory",
     "/drawer": "drawer",
     "/api/status": "api",
     "/metrics": "metrics",
@@ -49,6 +51,9 @@ async def _healthy(request: Request) -> Response:
 
 def _endpoint(aggregator: Aggregator, page: str) -> Callable[[Request], Response]:
     def endpoint(request: Request) -> Response:
+        from fleetmem.aggregator.web.rendering import ZONE
+
+        ZONE.set(aggregator.logbook.zone)
         try:
             module = importlib.import_module(f"{__package__}.pages.{page}")
             response: Response = module.respond(aggregator, request)

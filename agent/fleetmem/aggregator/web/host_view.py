@@ -23,6 +23,7 @@ def settings_of(store: Store, host: Host) -> Settings:
         return defaults
     said = report.observed.record("recall")
     return Settings(
+        project=said.exact("project"),
         recall=said.text("recall") if said.text("recall") in CHOICES["recall"] else defaults.recall,
         inject_profile=said.flag("inject_profile") is not False,
         note_pointers=said.flag("note_pointers") is not False,
@@ -55,6 +56,7 @@ def index_of(aggregator: Aggregator, host: Host) -> Iterator[NoteIndex]:
                     own.remove(path)
                 for path in sorted(shared - copied):
                     own.update(path, read(aggregator, host, path) or "")
+                own.set_lab_status(aggregator.index.lab_status())
                 yield own
 
 

@@ -1,6 +1,8 @@
 """Templates, and the words and links that they share. Every value is escaped."""
 
 import time
+from contextvars import ContextVar
+from datetime import datetime, tzinfo
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,9 +10,12 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from fleetmem import __version__
+from fleetmem.aggregator.logbook.book import local_time
 from fleetmem.core import durations, times
 from fleetmem.core.plurals import counted
 from fleetmem.core.session import shorten
+
+ZONE: ContextVar[tzinfo | None] = ContextVar("zone", default=None)  # the owner's, for each request
 
 
 def render(template: str, status: int = 200, /, **values: object) -> HTMLResponse:
@@ -39,7 +44,15 @@ def ago(at: str | None, never: str = "never") -> str:
 
 
 def moment(at: str) -> str:
-    return f"{at[:10]} {at[11:16]} UTC"
+    return f"{local(at):%Y-%m-%d %H:%M}"
+
+
+def local(at: str) -> datetime:
+    return local_time(at, ZONE.get())
+
+
+def zone_name() -> str:
+    return str(ZONE.get() or datetime.now().astimezone().tzname())
 
 
 def with_code(text: str) -> Markup:
@@ -61,10 +74,11 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.globals.update(url=url, version=__version__)
+_environment.globals.update(url=url, version=__version__, zone_name=zone_name)
 _environment.filters.update(
     ago=ago,
     counted=counted,
+    local=local,
     moment=moment,
     note_url=note_url,
     number="{:,}".format,

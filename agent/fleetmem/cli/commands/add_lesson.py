@@ -80,6 +80,8 @@ def _describe(guard: Guard) -> None:
     names = machines.names_of(guard.machine, known)
     if guard.machine and enrolled and names.isdisjoint(map(machines.plain, enrolled)):
         output.notice(f"No host is named {guard.machine}: the guard holds over ssh to that name.")
+    if guard.pattern.startswith("sudo "):
+        output.notice("The pattern starts with sudo, so root can run the command. Leave sudo out.")
     if not is_open_ended(guard.pattern):
         output.notice("The pattern does not end in *, so a command with more words passes.")
     with packets.open_index() as index:

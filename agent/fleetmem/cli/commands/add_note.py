@@ -28,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     memory_link.add_attribute_arguments(parser)
     parser.add_argument(
         "--check",
+        action="append",
+        default=[],
         metavar="KIND:VALUE",
         help="what that machine looks at, at each sync: port:8920, unit:NAME or file:/path",
     )
@@ -39,9 +41,12 @@ def run(arguments: argparse.Namespace) -> None:
     memory = memory_link.open_memory(arguments)
     if mistake := _mistake(arguments.scope, arguments.role, memory.author):
         arguments.wrong_usage(mistake)
-    if arguments.check is not None and not arguments.on:
+    if len(arguments.check) > 1:
+        arguments.wrong_usage("give one --check; for another, add the same fact again")
+    check = next(iter(arguments.check), None)
+    if check is not None and not arguments.on:
         arguments.wrong_usage("--check needs --on MACHINE")
-    if arguments.check is not None and not fact_checks.is_valid(fact_checks.plain(arguments.check)):
+    if check is not None and not fact_checks.is_valid(fact_checks.plain(check)):
         arguments.wrong_usage(f"--check is not understood. {fact_checks.REMEDY}")
     text = memory_link.text_of(arguments.text)
     receipt = memory.add_fact(
@@ -51,10 +56,10 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.role,
         arguments.cue,
         arguments.on,
-        arguments.check,
+        check,
     )
     memory_link.show(receipt, "fact")
-    if arguments.check and not memory_link.may_be_a_host(arguments.on):
+    if check and not memory_link.may_be_a_host(arguments.on):
         output.notice(f"No host is named {arguments.on}, so the check waits until one is enrolled.")
 
 

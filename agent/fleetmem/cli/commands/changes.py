@@ -7,13 +7,14 @@ fleetmem changes router --all        also the commands that only looked
 from __future__ import annotations
 
 import argparse
+from functools import partial
 
 from fleetmem.cli import aggregator_link, memory_link, output
 from fleetmem.cli.arguments import add_json_flag
 from fleetmem.core import machines
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.notes.logbook_note import Entry
-from fleetmem.host import logbook_text, report, ssh_config
+from fleetmem.host import logbook_text, ssh_config
 from fleetmem.host.recall import local
 
 
@@ -39,7 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
     elif entries:
         print("\n".join(logbook_text.lines(entries)).rstrip("\n"))
     if not entries:
-        output.notice(_why_none(arguments.machine, names))
+        is_host = not aggregator_link.acts_on_aggregator()
+        everything = partial(_find, since="", with_looks=True)
+        output.notice(logbook_text.why_none(arguments.machine, names, everything, is_host))
 
 
 def _names(machine: str) -> list[str]:
@@ -57,15 +60,3 @@ def _find(names: list[str], since: str, with_looks: bool) -> list[Entry]:
         return [Entry(**entry) for entry in found]
     with local.require_index() as index:
         return index.logbook(names, since, with_looks)
-
-
-def _why_none(machine: str | None, names: list[str]) -> str:
-    share = (report.last_sync().get("welcome") or {}).get("share", "own")
-    if share != "own" and not aggregator_link.acts_on_aggregator():
-        return "This host's share of the vault has no logbook. Run this on the aggregator."
-    if machine and not _find(names, "", with_looks=True):
-        others = sorted({entry.machine for entry in _find([], "", with_looks=True)})
-        return f"The logbook has nothing on {machine}." + f" It has: {', '.join(others)}." * bool(
-            others
-        )
-    return "No changes are recorded. `--all` adds the commands that only looked."

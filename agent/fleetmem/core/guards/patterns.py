@@ -24,6 +24,8 @@ def fault_of(pattern: str) -> str | None:
         return "has a quote that is curly or not closed"
     if not set(unquoted).isdisjoint(";&|<>()`") or " #" in f" {unquoted}":
         return "is more than the words of one command"
+    if "*, " in unquoted:
+        return "is a list, where each pattern needs a `guard:` line of its own"
     program = "".join(words_of(pattern)[:1])
     if not (program[:1].isalnum() or program[:1] == "_") or programs.is_assignment(program):
         return "names no program"

@@ -29,6 +29,7 @@ class Hit(NamedTuple):
     outcome: str | None = None
     resume: str | None = None  # a shell command, for the session's host
     offset: int = 0  # of the snippet in the note's characters, if the search could read the note
+    item_id: str | None = None  # where the snippet is a fact or lesson
 
 
 class Session(NamedTuple):

@@ -33,6 +33,7 @@ PASSAGE_FACTOR = 2
 SCORE_PER_WEIGHT = 1 + ranking.WHOLE_CHUNK_SHARE  # of a candidate that has each term once
 OVERTAKEN_SHARE = 0.9  # of a score, where a newer note has the same terms together
 MAKER_FACTOR = 4  # for the session that made a commit, against those that mention it
+MOST_ITEM_TERMS, ITEMS_WEIGHED = 50, 20
 QUOTES = (4, 2)  # from the best notes; one from each of the others
 
 
@@ -46,12 +47,14 @@ def search(
 ) -> list[Hit]:
     candidates, terms = _ranked(db, text, wanted, limit + SPARE_CANDIDATES)
     if not near:
-        return [_hit_by_words(db, each, each.score, read) for each in candidates[:limit]]
+        return [
+            _hit_by_words(db, each, each.score, read, text, terms) for each in candidates[:limit]
+        ]
     from fleetmem.core.index import fusion
 
     by_words = [(each, each.score / SCORE_PER_WEIGHT) for each in candidates]
     return [
-        _hit_by_words(db, place, score, read)
+        _hit_by_words(db, place, score, read, text, terms)
         if isinstance(place, Candidate)
         else _hit_by_meaning(db, note, place, score, read)
         for note, score, place in fusion.fuse(db, text, terms, by_words, near, wanted)[:limit]
@@ -155,12 +158,60 @@ def _with_meaning(
 
 
 def _hit_by_words(
-    db: sqlite3.Connection, candidate: Candidate, score: float, read: Reader | None
+    db: sqlite3.Connection,
+    candidate: Candidate,
+    score: float,
+    read: Reader | None,
+    asked: str,
+    terms: list[Term],
 ) -> Hit:
+    if item := _best_item(db, candidate.note, asked, terms):
+        return _hit_of_item(db, candidate.note, *item, terms, score, read)
     reading = Reading([(candidate.text, candidate.marks)], candidate.places)
     best = answers.for_snippet(reading)
     snippet, start = passages.snippet(reading.text, reading.places_in(best.start, best.end))
     return _placed(catalog.hit(db, candidate.note, snippet, score), reading.text, start, read)
+
+
+def _best_item(
+    db: sqlite3.Connection, note: int, asked: str, terms: list[Term]
+) -> tuple[str, str] | None:
+    """The id and text of the note's item that matches best, by its cues too."""
+    has_items = "SELECT path FROM items JOIN notes USING (path) WHERE notes.id = ? LIMIT 1"
+    if not (found := db.execute(has_items, (note,)).fetchone()):
+        return None
+    from fleetmem.core.index.terms import terms_of
+
+    wanted, finder = terms_of(asked)[:MOST_ITEM_TERMS], passages.Finder(terms)
+    rows = db.execute(
+        f"""SELECT id, text, cues FROM items WHERE path = ? AND (instr(?, id) OR number IN (
+            SELECT item FROM item_terms JOIN items ON number = item
+            WHERE term IN ({catalog.placeholders(wanted)}) AND path = ?1
+            GROUP BY item ORDER BY count(*) DESC, item DESC LIMIT {ITEMS_WEIGHED}))
+        ORDER BY date DESC""",
+        (found[0], asked, *wanted),
+    ).fetchall()
+
+    def weight(row: tuple[str, str, str]) -> float:
+        return passages.weigh(dict.fromkeys(finder.places(" ".join(row)), 1))
+
+    return max(rows, key=weight)[:2] if rows else None
+
+
+def _hit_of_item(
+    db: sqlite3.Connection,
+    note: int,
+    item_id: str,
+    text: str,
+    terms: list[Term],
+    score: float,
+    read: Reader | None,
+) -> Hit:
+    """Without its neighbours, its id and its cues."""
+    is_long = len(text) > passages.SNIPPET_CHARS
+    snippet, start = passages.snippet(text, passages.Finder(terms).places(text) if is_long else {})
+    hit = catalog.hit(db, note, snippet, score)._replace(item_id=item_id)
+    return _placed(hit, text, start, read)
 
 
 def _hit_by_meaning(
@@ -169,11 +220,11 @@ def _hit_by_meaning(
     """Where a prompt is what is near, the reply that it led to says more."""
     if near.item:
         of_item = "SELECT text FROM items WHERE id = ? AND path = ?"
-        text, start = db.execute(of_item, (near.item, near.path)).fetchone()[0], 0
-    else:
-        reading = _at(db, note, near)
-        best = reading.conclusion_of(reading.matches[0].span) or reading.matches[0]
-        text, start = reading.text[: best.span.end], best.start
+        said = db.execute(of_item, (near.item, near.path)).fetchone()[0]
+        return _hit_of_item(db, note, near.item, said, [], score, read)
+    reading = _at(db, note, near)
+    best = reading.conclusion_of(reading.matches[0].span) or reading.matches[0]
+    text, start = reading.text[: best.span.end], best.start
     snippet, start = passages.snippet(text, {}, start)
     return _placed(catalog.hit(db, note, snippet, score), text, start, read)
 

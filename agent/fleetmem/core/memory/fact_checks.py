@@ -8,9 +8,9 @@ from fleetmem.core.notes.patterns import pattern
 
 PASSED, FAILING, UNKNOWN = "passed", "failing", "unknown"
 ASLEEP = "asleep"  # it had passed when its machine was last awake
-REMEDY = "Write it as port:8920, unit:jellyfin.service or file:/path."
+REMEDY = "Write it as port:8920, unit:jellyfin.service or file:/path, with no `*`."
 
-_VALUES = {"port": r"[1-9][0-9]{0,4}", "unit": r"\w[\w:.@\\-]{0,254}", "file": r"/.{0,1000}"}
+_VALUES = {"port": r"[1-9][0-9]{0,4}", "unit": r"\w[\w:.@\\-]{0,254}", "file": r"/[^*]{0,1000}"}
 
 
 def plain(typed: str) -> str:

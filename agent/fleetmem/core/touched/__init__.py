@@ -22,7 +22,7 @@ def targets(command: str) -> list[str]:
 
 def may_connect(script: str) -> bool:
     """The quick look, which is all that the hook before most commands has time for."""
-    return "ssh" in script or "scp" in script or "rsync" in script or "sftp" in script
+    return any(sign in script for sign in ("ssh", "scp", "rsync", "sftp", "docker --context"))
 
 
 def commands_reaching(machine: str, texts: Iterable[str]) -> str:

@@ -103,6 +103,7 @@ _COPIERS = {
         " temp-dir timeout usermap",
     ),
 }
+_LOCAL_CONTEXTS = ("colima", "default", "desktop-", "orbstack", "rootless")
 _NO_CONNECTION = frozenset("GOQV")  # ssh prints something, or talks to a local process
 _URL = r"(?:ssh|scp|sftp|rsync)://([^/]*)"
 _REMOTE_PATH = r"(?:[^/:]*@)?(\[[^\]/]*\]|[^/:@]+):"
@@ -136,6 +137,13 @@ def unwrap(words: list[str]) -> list[str]:
     return words
 
 
+def with_docker_host(words: list[str]) -> list[str]:
+    """`DOCKER_HOST=ssh://nas docker ps` as `docker -H ssh://nas ps`."""
+    if words and words[0].startswith("DOCKER_HOST=ssh://") and name_of(words[1:]) == "docker":
+        return [words[1], "-H", words[0].partition("=")[2], *words[2:]]
+    return words
+
+
 def from_program(words: list[str]) -> list[str]:
     """One simple command, without the variables and keywords before it."""
     at = 2 if words[:1] == ["function"] else 0
@@ -164,10 +172,8 @@ def handed_on(words: list[str]) -> Handed:
     if program == "tailscale":  # as in `tailscale ssh HOST`
         rest = words[_skip_options(words, 1, Options())[1] :]
         return Handed(commands=[rest] if rest[:1] == ["ssh"] else [])
-    if program in ("docker", "systemctl") and words[1:2] in (["-H"], ["--host"]) and words[2:]:
-        if program == "docker" and not words[2].startswith("ssh://"):
-            return Handed()
-        return Handed([_login_host(words[2])], [[program, *words[3:]]], logs_in=True)
+    if program in ("docker", "systemctl") and (remote := _of_host_option(program, words)):
+        return remote
     return _of_runner(program, words) or Handed(_copied_with(program, words))
 
 
@@ -207,6 +213,17 @@ def _of_login(words: list[str], options: Options) -> Handed:
         return Handed()
     script = " ".join(words[script_at:])
     return Handed([_login_host(words[at])], script=script, runs_input=True, logs_in=True)
+
+
+def _of_host_option(program: str, words: list[str]) -> Optional[Handed]:
+    """A context of Docker's is usually named after its machine."""
+    option, equals, value = "".join(words[1:2]).partition("=")
+    value, rest = (value, words[2:]) if equals else ("".join(words[2:3]), words[3:])
+    is_host = option in ("-H", "--host") and (program == "systemctl" or value.startswith("ssh://"))
+    is_context = option in ("-c", "--context") and not value.startswith(_LOCAL_CONTEXTS)
+    if value and (is_host or is_context):
+        return Handed([_login_host(value)], [[program, *rest]], logs_in=True)
+    return None
 
 
 def _of_shell(words: list[str]) -> Handed:

@@ -55,7 +55,7 @@ class _Walk:
     def _command(
         self, words: list[str], place: _Place, variables: Variables, writes: Sequence[str] = ()
     ) -> Iterator[Run]:
-        words = programs.from_program(words)
+        words = programs.from_program(programs.with_docker_host(words))
         if not words:
             return
         handed = programs.handed_on(words)

@@ -4,6 +4,7 @@ DROP TABLE touched;
 CREATE TABLE logbook (
     session TEXT NOT NULL,
     number INTEGER NOT NULL,              -- of the event in its session
+    host INTEGER NOT NULL,                -- on which it ran
     target TEXT NOT NULL,                 -- as typed; '' for the session's own host
     machine TEXT NOT NULL,                -- a host's origin, or another machine's plain name
     at TEXT NOT NULL,

@@ -33,13 +33,13 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     host = hosts.get(chosen["host"])
     if host is None or chosen["agent"] not in DIALECTS or chosen["project"] not in ("", *projects):
         raise HTTPException(404, "There is no such host, agent or project.")
-    asker = Asker(host.name, chosen["agent"], chosen["project"] or None)
     prompt = chosen["prompt"].replace("\r\n", "\n")
     settings = host_view.settings_of(aggregator.store, host)
+    asker = Asker(host.name, chosen["agent"], settings.project or chosen["project"] or None)
     with host_view.index_of(aggregator, host) as index:
         read = partial(host_view.read, aggregator, host)
         given = _given(index, read, asker, settings, prompt)
-        sources = _sources(index, read, aggregator.projects.folder_of(chosen["project"]))
+        sources = _sources(index, read, aggregator.projects.folder_of(asker.project or ""))
     return render(
         "drawer.html",
         hosts={name: name for name in hosts},

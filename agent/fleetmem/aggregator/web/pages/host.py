@@ -7,12 +7,13 @@ from starlette.responses import Response
 from fleetmem.aggregator.probes import history
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault import subjects
-from fleetmem.aggregator.web import activity
+from fleetmem.aggregator.web import activity, logbook
 from fleetmem.aggregator.web.rendering import render
 from fleetmem.aggregator.web.shared_notes import SharedNotes
 
 _SAMPLES = 96
 _LISTED = 10
+_VISITS = 3
 
 
 def respond(aggregator: Aggregator, request: Request) -> Response:
@@ -32,7 +33,8 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
         host=host,
         status=history.of_host(aggregator, host, _SAMPLES),
         changes=history.transitions(aggregator.store, host, _LISTED),
-        chart=activity.per_day(aggregator.store, aggregator.hosts, host),
+        chart=activity.per_day(aggregator, host),
+        visits=logbook.latest(aggregator, host.origin, _VISITS),
         sessions=activity.listed(
             aggregator.notes, aggregator.projects, aggregator.archive.latest_on(host, _LISTED)
         ),

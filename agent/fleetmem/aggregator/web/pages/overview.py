@@ -17,7 +17,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
         fleet=history.overview(aggregator),
         totals=activity.totals(aggregator.store),
         night=night.last(aggregator),
-        chart=activity.per_day(aggregator.store, aggregator.hosts),
+        chart=activity.per_day(aggregator),
         sessions=activity.latest(aggregator, _LISTED),
         changes=history.transitions(aggregator.store, limit=_LISTED),
     )

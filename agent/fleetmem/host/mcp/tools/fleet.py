@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from fleetmem.core.session import shorten
 from fleetmem.host import logbook_text
 from fleetmem.host.fleet_status import describe
@@ -26,8 +28,9 @@ def changes(
     names = (reached.names_of(machine)[1] or [machine]) if machine else []
     with local.require_index() as index:
         found = index.logbook(names, logbook_text.beginning(since), with_looks=all)
-    if not found:
-        return "The logbook that this host has holds no such change."
+        if not found:
+            everything = partial(index.logbook, with_looks=True)
+            return logbook_text.why_none(machine, names, everything, is_host=True)
     shown, room = [], ROOM_BYTES
     for entry in found:
         if len(entry.command) > _COMMAND_CHARS:
