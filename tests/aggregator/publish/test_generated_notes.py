@@ -139,7 +139,7 @@ def test_a_busy_month_is_paged_and_months_are_linked(aggregator, monkeypatch):
         push(aggregator, header, publish=False)
     publisher.publish_all(aggregator)
     pages = "".join(
-        p.read_text() for p in aggregator.vault.root.glob("Sessions/*/*") if "(" not in p.name
+        p.read_text() for p in aggregator.vault.root.glob("Sessions/*/*.md") if "(" not in p.name
     )
     assert [pages.count(header["id"]) for header in headers] == [1] * 9
     history = aggregator.vault.read("Meta/session-history.md")

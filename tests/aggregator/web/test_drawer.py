@@ -52,14 +52,15 @@ def test_it_shows_to_the_letter_what_each_hosts_hooks_give(served, tmp_path):
     session.prompt("Why has heron lost quorum with egret offline?").reply("It has one vote of two.")
     desk.sync()
     desk.run("wrap-up", "Added a vote.", "--next", "Test it", "--focus", "Votes", cwd=workspace)
-    (laptop.state / "host/settings.json").write_text('{"inject_profile": false}')
+    fixed = {"inject_profile": False, "project": identify(str(workspace))}
+    (laptop.state / "host/settings.json").write_text(json.dumps(fixed))
 
     given = {}
     for host in hosts:
         host.sync()
         asked = {
             "agent": "claude-code",
-            "project": identify(str(workspace)),
+            "project": "" if host is laptop else fixed["project"],
             "prompt": QUORUM_PROMPT,
         }
         page = Document(get(served, "/drawer", host=host.name, **asked))

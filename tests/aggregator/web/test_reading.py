@@ -1,9 +1,13 @@
 """Search, and which notes may be read."""
 
+import re
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from fleetmem.aggregator.api import operations
+from fleetmem.aggregator.web import marking
 from fleetmem.core.probe_result import fail
 from tests.support import local
 from tests.support.page import HOSTILE, enrol, record, write
@@ -101,13 +105,20 @@ def test_a_huge_note_says_that_it_was_cut(aggregator, look):
 def test_hostile_text_is_text_on_every_page(aggregator, look):
     desk = enrol(aggregator, "desk")
     for text in HOSTILE:
+        ran = {"type": "command", "text": f"ssh desk reboot; {text}"}
         header = local.session(title=text, cwd=text, branch=text, model=text)
-        local.push(aggregator, header, local.events(f"quokka {text}"))
+        local.push(aggregator, header, local.events(f"quokka {text}", ran))
     record(aggregator, desk, *(fail(text, text, text, text) for text in HOSTILE))
     write(aggregator.vault.root, "Meta/user-profile.md", "\n\n".join(HOSTILE))
     sessions = [link for link in look("/search").links if "/Sessions/" in link]
     pages = [look(path) for path in ("/", "/hosts/desk", "/aggregator", "/drawer", *sessions)]
-    pages += [look("/search", q="quokka"), look("/notes/Meta/session-history.md")]
+    pages += [look(link) for link in look("/search", q="quokka script").links if "#match" in link]
+    pages += [
+        look("/logbook"),
+        look("/memory"),
+        look("/search", q="quokka"),
+        look("/notes/Meta/session-history.md"),
+    ]
     pages += [look("/search", q=text, agent=text) for text in HOSTILE]
     pages += [look("/drawer", prompt=text) for text in HOSTILE]
     for page in pages:
@@ -117,3 +128,81 @@ def test_hostile_text_is_text_on_every_page(aggregator, look):
         assert not [name for _, each in page.elements for name in each if name.startswith("on")]
         assert not [link for link in page.links if link.startswith("javascript")]
     assert HOSTILE[0] in look("/search").words("results")
+
+
+def test_a_fact_is_a_result_of_its_own_and_opens_at_its_line(aggregator, look):
+    facts = [
+        "The UPS lasts 12 minutes. ^m-aaaaaa\n  - cues: power cut",
+        "The fan is loud. ^m-bbbbbb",
+    ]
+    write(aggregator.vault.root, "Meta/memory.md", "---\na: b\n---\n- " + "\n- ".join(facts[::-1]))
+    for query in ("power cut", "how long does the UPS last"):
+        found = look("/search", q=query)
+        assert "The UPS lasts 12 minutes. Fact" in found.words("results")
+        assert not re.search("fan|m-aaaaaa|cues", found.words("results"))
+    (link,) = [link for link in found.links if "memory.md" in link]
+    assert look(link).words("match") == "UPS"
+
+
+@pytest.mark.parametrize(
+    ("snippet", "shown"),
+    [
+        (
+            "## Cause **The disk** is `full`, see [[Hosts/nas|nas]] ^m-3a9c1f",
+            "Cause The disk is full, see nas",
+        ),
+        ("See [the docs](https://a.b/c) | a | |---|---|", "See the docs | a |"),
+        (r"rm /var/log/*/a/* src/**/*.py \\nas __init__.py # why", None),
+    ],
+)
+def test_a_snippet_loses_its_markdown_and_nothing_else(snippet, shown):
+    assert marking.plain(snippet) == (shown or snippet)
+
+
+@pytest.mark.parametrize("path", ["/search", "/search?q=hello", "/logbook"])
+def test_a_page_past_the_last_says_so(aggregator, look, path):
+    local.push(aggregator, local.session(), local.events("Hello"))
+    said = look(f"{path}{'&' if '?' in path else '?'}page=3").words("results")
+    assert "ends before page 3" in said and "No session" not in said and "Nothing" not in said
+
+
+def test_the_table_of_all_sessions_leads_to_the_pages_own_list(client):
+    assert client.get("/notes/Sessions/Sessions.base").headers["location"] == "/search"
+
+
+def test_what_was_done_to_a_machine_by_the_owners_days(aggregator, look):
+    aggregator.logbook.zone = ZoneInfo("Pacific/Auckland")
+    at = "2026-10-11T20:00:00Z"
+    commands = ["ssh nas rm /tank/*/x", "ssh nas df", "ssh pi reboot"]
+    ran = [{"type": "command", "text": text, "at": at, "failed": True} for text in commands]
+    local.push(
+        aggregator, local.session(started_at=at), local.events("Tidy the machines up.", *ran)
+    )
+    said = look("/logbook", machine="NAS.lan").words("results")
+    assert "Monday 2026-10-12" in said and "09:00 ssh nas rm /tank/*/x failed" in said
+    assert "df" not in said and "reboot" not in said
+    assert "ssh nas df" in look("/logbook", machine="nas", all=1).text
+    assert "no such change" in look("/logbook", since="2026-10-13").text
+    found = look("/search", touched="nas")
+    assert "2026-10-12" in found.words("results") and "/logbook?machine=nas" in found.links
+
+
+def test_memory_shows_what_acts_and_what_waits(aggregator, look):
+    enrol(aggregator, "nas")
+    lines = [
+        "Never wipe it.\n  - guard: `zfs destroy *`",
+        "It is up.\n  - on: nas\n  - check: port:80",
+    ]
+    lines += ["Grafana listens on port 3000 on the NAS.", "The fan is loud."]
+    for kept in (lines, lines[:-1]):
+        write(aggregator.vault.root, "Meta/memory.md", "".join(f"- {line}\n" for line in kept))
+        operations.dream(aggregator, {}, dry_run=False)
+    page = look("/memory")
+    assert "Never wipe it. Refuses zfs destroy *" in page.words("guards")
+    assert "It is up. unknown port:80 on nas" in page.words("checks")
+    assert "port:3000" in page.words("review") and "fleetmem review approve 1" in page.words(
+        "review"
+    )
+    assert "The fan is loud." in page.words("recover") and "fleetmem recover " in page.words(
+        "recover"
+    )

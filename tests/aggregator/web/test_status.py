@@ -97,10 +97,10 @@ def test_the_chart_counts_each_session_once_on_the_day_it_began(aggregator):
         ("nas", local.session(started_at=None, updated_at=None)),
     ]:
         local.push(aggregator, header, host=host, publish=False)
-    chart = activity.per_day(aggregator.store, aggregator.hosts)
+    chart = activity.per_day(aggregator)
     assert (chart.series, chart.total) == (["desk", "nas"], 2)
     assert (chart.days[0].counts, chart.days[-1].counts) == ([0, 1], [1, 0])
-    of_nas = activity.per_day(aggregator.store, aggregator.hosts, aggregator.hosts.named("nas"))
+    of_nas = activity.per_day(aggregator, aggregator.hosts.named("nas"))
     assert (of_nas.series, of_nas.total) == (["claude-code", "codex"], 2)
 
 
@@ -108,7 +108,7 @@ def test_many_hosts_share_one_colour(aggregator):
     for number in range(9):
         header = local.session(started_at=days_ago(0))
         local.push(aggregator, header, host=f"pi{number}", publish=False)
-    chart = activity.per_day(aggregator.store, aggregator.hosts)
+    chart = activity.per_day(aggregator)
     assert (chart.series[-1], chart.days[-1].counts) == ("others", [1, 1, 1, 1, 1, 4])
 
 

@@ -118,6 +118,18 @@ def test_forgetting_takes_out_the_items_lines_and_no_others():
         applied(after, "forget", item=item_id)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("# M\n\n## A\n- a ^m-1\n\n## B\n- b\n", "# M\n\n## B\n- b\n"),
+        ("# M\n\n## Session s\n\n### A\n- a ^m-1\n", "# M\n"),
+        ("## A\nMine.\n- a ^m-1\n\n## Empty\n", "## A\nMine.\n\n## Empty\n"),
+    ],
+)
+def test_forgetting_leaves_no_empty_heading(before, after):
+    assert applied(before, "forget", item="m-1").text == after
+
+
 def test_forgetting_the_first_line_keeps_the_byte_order_mark():
     assert applied("\ufeff- a ^m-1\n- b\n", "forget", item="m-1").text == "\ufeff- b\n"
 

@@ -103,8 +103,9 @@ class GeneratedNotes:
         folder = os.path.dirname(path)
         if is_session and self._vault.exists(path):
             self.set_aside(path, "Your notes on a forgotten session")
-        if any(vault_paths.is_inside(folder, top) for top in self._vault.layout.generated):
+        while any(vault_paths.is_inside(folder, top) for top in self._vault.layout.generated):
             self._vault.remove_folder_if_empty(folder)
+            folder = os.path.dirname(folder)
 
     def set_aside(self, path: str, name: str) -> None:
         """Give a file that is no longer a note of ours another name, in its folder."""

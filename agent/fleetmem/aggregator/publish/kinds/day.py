@@ -10,6 +10,7 @@ from fleetmem.aggregator.publish.kinds import tables
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault import subjects
 from fleetmem.aggregator.vault.generated import Note
+from fleetmem.core.memory import note_paths
 from fleetmem.core.notes import escape
 from fleetmem.core.probe_result import DOWN, FAIL
 from fleetmem.core.session import shorten
@@ -23,8 +24,8 @@ _LEARNED = """SELECT path, id, summary FROM seen_items
 
 
 def first_path(aggregator: Aggregator, day: str) -> str | None:
-    """Once written it stays, for the links to it. Its name is not a daily note's."""
-    if not (aggregator.notes.path_of(subjects.day(day)) or _has_news(aggregator, day)):
+    """Its name is not a daily note's. An empty one stays while the agent log links to it."""
+    if not (_has_news(aggregator, day) or _is_linked(aggregator, day)):
         return None
     return f"{aggregator.vault.layout.logbook}/{day[:7]}/Lab {day}.md"
 
@@ -43,6 +44,12 @@ def render(aggregator: Aggregator, day: str) -> Iterator[Note]:
 def _has_news(aggregator: Aggregator, day: str) -> bool:
     was_worked = aggregator.store.value("SELECT 1 FROM session_days WHERE day = ? LIMIT 1", day)
     return bool(was_worked or _learned(aggregator, day) or _broken(aggregator, day))
+
+
+def _is_linked(aggregator: Aggregator, day: str) -> bool:
+    if not aggregator.notes.path_of(subjects.day(day)):
+        return False
+    return f"Lab {day}" in (aggregator.catalog.read(note_paths.LOG) or "")
 
 
 def _changed(aggregator: Aggregator, day: str) -> Iterator[str]:
@@ -72,13 +79,13 @@ def _learned(aggregator: Aggregator, day: str) -> list[str]:
 
 
 def _broken(aggregator: Aggregator, day: str) -> list[str]:
-    """A probe that fails again and again is told of once."""
+    """A probe that fails again and again is told of once. A new host's first sync is no fault."""
     book, found = aggregator.logbook, dict[tuple[str, str], str]()
     for at, host, probe, detail, mended_at in aggregator.store.rows(
         """SELECT at, coalesce(name, ?), probe, detail, (SELECT min(at) FROM transitions AS later
                WHERE later.id > broke.id AND later.host = broke.host AND later.probe = broke.probe)
            FROM transitions AS broke LEFT JOIN hosts ON hosts.id = host
-           WHERE probe IS NOT NULL AND before IS NOT NULL AND after IN (?, ?)
+           WHERE probe IS NOT NULL AND (before IS NOT NULL OR probe != 'sync') AND after IN (?, ?)
            AND at BETWEEN ? AND ? ORDER BY broke.id""",
         *(AGGREGATOR_NAME, FAIL, DOWN, *_days_around(day)),
     ):
