@@ -22,6 +22,7 @@ prepare-fleet: .venv/.dev
 	$(BIN)/python -m tests.fleet.agents.prepare
 	$(BIN)/python -m tests.fleet.antigravity.prepare
 	$(BIN)/python -m tests.fleet.model.prepare
+	$(BIN)/python -m tests.fleet.page.prepare
 
 test-fleet: prepare-fleet
 	$(BIN)/pytest -q -n 2 --dist loadgroup tests/fleet $(ARGS)

@@ -1,15 +1,17 @@
 """The status page in headless Chromium, on a real aggregator whose host sent hostile text."""
 
 import json
-import os
 import re
-import shutil
+import shlex
 import signal
 import socket
+from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import PATIENCE_MS, launched
+from tests.support.damage import damage_table
 from tests.support.fleet import TOKEN, Account, Aggregator
 from tests.support.page import HOSTILE, write
 from tests.support.recalling import QUORUM, QUORUM_PROMPT
@@ -17,20 +19,20 @@ from tests.support.recalling import QUORUM, QUORUM_PROMPT
 pytestmark = pytest.mark.xdist_group("page")
 
 WIDTHS = {"desktop": 1280, "phone": 360}
-PATIENCE_MS = 30_000
 REFRESH_MS = 10_000
+VERDICTS = ".badge, .strip, .score, .verdict:not(.calm)"
+SET_HIDDEN = """hidden => {
+    Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
 TOO_WIDE = """[...document.querySelectorAll("html, .card")]
     .filter(box => box.scrollWidth > box.clientWidth).map(box => box.outerHTML.slice(0, 60))"""
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -53,9 +55,12 @@ def served(tmp_path_factory):
         }
         for number, title in enumerate(HOSTILE)
     ]
-    served.add_host("desk").run("import", stdin="\n".join(map(json.dumps, sessions)))
+    desk = served.add_host("desk")
+    desk.run("import", stdin="\n".join(map(json.dumps, sessions)))
     served.add_host("a-long-name-" * 5 + "end").sync()
-    served.run("verify")
+    desk.run("install", "--agent", "claude-code")
+    desk.sync()
+    served.run("dream")
     yield served
     assert served.stop() == 0
     assert "Traceback" not in served.log.read_text()
@@ -105,20 +110,21 @@ def test_hostile_titles_are_text_and_every_page_fits(open_page, width):
     sessions = [link.get_attribute("href") for link in page.locator("#results a.title").all()]
     assert len(sessions) == len(HOSTILE)
     others = ["/", "/hosts/desk", "/aggregator", "/search?q=quokka", "/drawer", "/notes/Sessions"]
-    for path in [*others, "/notes/Meta/session-history.md", sessions[0], sessions[-1]]:
+    for path in [*others, "/nights/1", "/notes/Meta/session-history.md", sessions[0], sessions[-1]]:
         assert page.goto(path).ok
         assert page.title().endswith(" · fleetmem")
         expect(page.locator("main :is(script, img, iframe, style, [onload])")).to_have_count(0)
         assert not page.evaluate(TOO_WIDE), path
 
 
-def test_signing_in_by_hand_and_reading_without_scripts(open_page):
-    page = open_page(path="/", java_script_enabled=False)
-    page.get_by_label("Token").fill("wrong")
+def test_signing_in_by_hand_and_reading_without_scripts(open_page, served):
+    page = open_page(path="/aggregator?a=b#probes", java_script_enabled=False)
+    page.get_by_label("Link or token").fill("wrong")
     page.get_by_role("button").click()
     expect(page.get_by_role("alert")).to_have_text("That is not the token.")
-    page.get_by_label("Token").fill(TOKEN)
+    page.get_by_label("Link or token").fill(served.run("page").stdout.strip())
     page.get_by_role("button").click()
+    expect(page).to_have_url("/aggregator?a=b#probes")
     page.get_by_role("link", name="Search").click()
     page.get_by_role("searchbox").fill("quokka pixel javascript")
     page.get_by_role("button").click()
@@ -178,16 +184,88 @@ def test_a_fault_comes_and_goes_without_a_reload(open_page, served):
     assert page.evaluate("document.activeElement.textContent") == "aggregator"
 
 
-def test_it_does_not_stay_green_when_the_aggregator_hangs(open_page, served):
-    page = open_page()
+@contextmanager
+def hanging(served):
     served.process.send_signal(signal.SIGSTOP)
     try:
-        after_refreshes(page, page.locator("#offline"), "The aggregator does not answer.")
-        expect(page).to_have_title("Out of date · fleetmem")
+        yield
     finally:
         served.process.send_signal(signal.SIGCONT)
-    after_refreshes(page, page.locator("head title"), "All is well")
+
+
+def assert_no_verdict(page):
+    """At once: waiting would let the page's own timers run."""
+    assert page.title() == "Status unknown · fleetmem"
+    assert page.locator(VERDICTS).count() == 0
+    assert "All is well" not in page.content()
+
+
+@pytest.mark.parametrize("path", ["/", "/hosts/desk"])
+def test_no_verdict_outlasts_a_hang_by_twenty_seconds(open_page, served, path):
+    page = open_page()
+    page.goto(path)
+    title = page.title()
+    with hanging(served):
+        page.clock.run_for(20_000)
+        assert_no_verdict(page)
+        expect(page.locator("#offline")).to_contain_text("The aggregator does not answer.")
+    after_refreshes(page, page.locator("head title"), title)
+    expect(page.locator(".badge").first).to_be_visible()
     expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_a_tab_that_wakes_or_is_returned_to_has_no_verdict_until_it_is_answered(open_page, served):
+    page = open_page()
+    page.evaluate(SET_HIDDEN, True)  # a headless browser hides no tab
+    assert page.title() == "Status · fleetmem"
+    page.clock.fast_forward("01:00:00")
+    with hanging(served):
+        page.evaluate(SET_HIDDEN, False)
+        assert_no_verdict(page)
+    expect(page).to_have_title("All is well · fleetmem")
+    with hanging(served):
+        page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+        assert_no_verdict(page)
+
+
+def test_signed_out_there_is_no_verdict(open_page):
+    page = open_page()
+    page.context.clear_cookies()
+    after_refreshes(page, page.locator("#offline"), "You are signed out.")
+    assert_no_verdict(page)
+
+
+def test_an_open_page_leads_from_no_host_to_well_and_tells_of_damage(chromium, tmp_path):
+    served = Aggregator(tmp_path).serve()
+    try:
+        assert "No host is enrolled yet." in served.run("verify").stdout.splitlines()[-1]
+        page, desk = chromium.new_page(), Account(tmp_path / "desk")
+        page.clock.install()
+        page.goto(f"http://{served.web_address}/?token={TOKEN}")
+
+        def commands():
+            shown = " && ".join(page.locator("#next-step code").all_inner_texts())
+            return [shlex.split(command)[1:] for command in shown.split(" && ")]
+
+        join, add, sync = commands()
+        typed = {"NAME": "desk", "KEY": desk.run(*join).stdout.strip()}
+        served.run(*(typed.get(word, word) for word in add))
+        desk.run(*sync)
+        assert "No agent is wired yet." in served.run("verify").stdout.splitlines()[-1]
+        assert "No agent is wired" in desk.run("doctor").stdout.splitlines()[-1]
+        after_refreshes(page, page.locator("h1"), "No agent is wired yet")
+        assert page.request.get(f"http://{served.web_address}/api/status").json()["ok"] is True
+        (desk.home / ".claude").mkdir()
+        for command in commands():
+            desk.run(*command)
+        after_refreshes(page, page.locator("h1"), "All is well")
+
+        damage_table(served.state / "aggregator/store.db", "probes")
+        after_refreshes(page, page.locator("#verdict"), "is damaged")
+        assert page.locator(".badge").count() == 0
+        page.close()
+    finally:
+        served.stop()
 
 
 def test_the_demo_prints_a_link_to_a_lab_in_good_order(chromium, home, tmp_path):

@@ -1,7 +1,9 @@
-"""Seeded ways to tear and damage the sample stores."""
+"""Seeded ways to tear and damage the sample stores, and one to damage the aggregator's."""
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 ODD_VALUES = [None, True, 0, -1, 1.5, 1e400, 10**30, "", "x", "\ud83d\0", "9999-99-99T99:99:99Z"]
@@ -72,3 +74,26 @@ def grow_in_pieces(home, chance, rounds):
         for path, content in contents.items():
             path.write_bytes(content[: cuts[path][number]])
         yield
+
+
+def damage_table(path, table):
+    """Overwrites the first page of one of the aggregator's tables, and of its indexes."""
+    # In a process of its own: closing the file here would drop this process's locks on it.
+    subprocess.run([sys.executable, "-I", __file__, path, table], check=True)
+
+
+def _overwrite(path, table):
+    with closing(sqlite3.connect(path, isolation_level=None)) as store:
+        (size,) = store.execute("PRAGMA page_size").fetchone()
+        query = "SELECT rootpage FROM sqlite_master WHERE tbl_name = ? AND rootpage"
+        pages = store.execute(query, [table]).fetchall()
+        store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with open(path, "r+b", buffering=0) as file:
+            for (page,) in pages:
+                file.seek((page - 1) * size)
+                file.write(b"\xff" * size)
+            store.execute("REPLACE INTO meta VALUES ('damaged', '1')")  # readers drop their caches
+
+
+if __name__ == "__main__":
+    _overwrite(*sys.argv[1:])

@@ -48,6 +48,8 @@ def run(aggregator: Aggregator, settings: DreamSettings, is_scheduled: bool = Fa
             status.begin(aggregator.store, aggregator.vault, settings.chosen_engine),
         )
         night.prune()
+        with suppress(Exception):  # `evaluate` will tell of it
+            eval_run.note_failing(aggregator)
         night.dream()
         if not aggregator.stopping.is_set():
             # Runs by hand must not push the earlier nights' backups out.

@@ -26,14 +26,15 @@ def print_probes(probes: Sequence[Probe], indent: str = "") -> None:
                 print(f"{indent}{'':<{width + 10}}{label.capitalize()}: {probe[label]}")
 
 
-def conclude(probes: Sequence[Probe], as_json: bool) -> int:
+def conclude(probes: Sequence[Probe], as_json: bool, next_step: str = "") -> int:
     """Sums up, and returns the exit code."""
     failed = [probe for probe in probes if probe["state"] == FAIL]
     if not failed:
         if not as_json:
             notes = sum(probe["state"] in NEEDS_ATTENTION for probe in probes)
-            verdict = f"Nothing failed, with {notes} to note" if notes else "All is well"
-            print(f"\n{verdict}: {counted(len(probes), 'probe')}.")
+            verdict = "Nothing failed" if notes or next_step else "All is well"
+            verdict += f", with {notes} to note" if notes else ""
+            print(f"\n{verdict}: {counted(len(probes), 'probe')}. {next_step}".rstrip())
         return 0
     sys.stdout.flush()
     output.notice(f"fleetmem: {len(failed)} of {counted(len(probes), 'probe')} failed.")

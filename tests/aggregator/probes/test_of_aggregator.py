@@ -160,4 +160,4 @@ def test_a_failing_eval_probe_has_one_remedy(aggregator):
     (aggregator.vault.root / "Meta/eval-scorecard.md").write_text(row)
     found = probe(aggregator, "aggregator", "eval")
     assert found["detail"] == "Failing at the last save: port."
-    assert found["remedy"].startswith("Run `fleetmem eval --save`")
+    assert found["remedy"].endswith("Then run `fleetmem eval --save`.")

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from fleetmem.aggregator import settings
+from fleetmem.aggregator.dream import status
 from fleetmem.aggregator.web import access
 from fleetmem.aggregator.web.app import PAGES
 from fleetmem.core.errors import FleetmemError
@@ -18,12 +19,14 @@ from tests.support.page import enrol
 ROUTES = [
     route.replace("{name}", "desk").replace("{path:path}", "Hosts/desk.md") for route in PAGES
 ]
+ROUTES = [route.replace("{number:int}", "1") for route in ROUTES]
 ROUTES.append("/static/base.css")
 
 
 @pytest.fixture
 def filled(aggregator):
     enrol(aggregator, "desk")
+    status.begin(aggregator.store, aggregator.vault, "heuristic")
     local.push(aggregator, local.session(title="A private matter"), local.events("Hello"))
 
 

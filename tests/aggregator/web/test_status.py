@@ -65,6 +65,7 @@ def test_a_fault_is_named_with_its_host_and_fix_until_it_is_repaired(aggregator,
 
 
 def test_an_optional_probe_only_warns(aggregator, look):
+    record(aggregator, enrol(aggregator, "desk"))
     record(aggregator, None, as_optional(fail("omnisearch", "Closed.", "Open.", "Start it.")))
     page = look("/")
     assert "All is well" in page.words("verdict")

@@ -1,10 +1,13 @@
 """The operations behind `fleetmem eval`."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from fleetmem.aggregator.evaluation import run as eval_run
+from fleetmem.aggregator.evaluation import status
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
+from fleetmem.aggregator.probes import run as probe_run
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.vault.catalog import Catalog
 from fleetmem.aggregator.vault.index import VaultIndex
@@ -17,7 +20,24 @@ _CANDIDATES = 200  # many sessions may come before the memory note
 
 
 def run(aggregator: Aggregator, save: bool) -> dict[str, Any]:
-    return eval_run.save(aggregator) if save else eval_run.evaluate(aggregator)
+    if not save:
+        return eval_run.evaluate(aggregator)
+    before, found = _regressed(aggregator), eval_run.save(aggregator)
+    if _regressed(aggregator) != before:  # or the verdict would be wrong until the next run
+        probe_run.verify(aggregator, thorough=False)
+    return found
+
+
+def after_undo(aggregator: Aggregator) -> None:
+    """An undo is the fix for a regression, so see at once whether it was."""
+    if _regressed(aggregator):
+        with suppress(FleetmemError):  # the undo stands, and the probe `eval` tells the rest
+            eval_run.save(aggregator)
+            probe_run.verify(aggregator, thorough=False)
+
+
+def _regressed(aggregator: Aggregator) -> tuple[str, ...]:
+    return status.current(aggregator.store, aggregator.vault).regressed
 
 
 def replay(aggregator: Aggregator) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from fleetmem.aggregator.erasure import forget, scrub
 from fleetmem.aggregator.health import alerts
 from fleetmem.aggregator.memory import moved_projects, native, recall_log, user_edits
 from fleetmem.aggregator.memory.permissions import VaultNotes
+from fleetmem.aggregator.probes import next_step
 from fleetmem.aggregator.probes import run as probe_run
 from fleetmem.aggregator.publish import publisher
 from fleetmem.aggregator.service import Aggregator
@@ -200,7 +201,9 @@ def dream_status(aggregator: Aggregator) -> dict[str, Any]:
 
 def undo_dream(aggregator: Aggregator, number: int | None) -> dict[str, Any]:
     with status.exclusively(aggregator.locks):
-        return undo.undo(aggregator, number)
+        done = undo.undo(aggregator, number)
+    evaluation.after_undo(aggregator)
+    return done
 
 
 def retry_dream(aggregator: Aggregator) -> int:
@@ -247,7 +250,8 @@ def verify(aggregator: Aggregator) -> dict[str, Any]:
     states = [
         {"host": finding.name, "state": finding.state} for finding in done.findings if finding.host
     ]
-    return {"ok": done.ok, "probes": done.probes, "hosts": states}
+    step = next_step.find(aggregator) if done.ok else None
+    return {"ok": done.ok, "probes": done.probes, "hosts": states, "next_step": str(step or "")}
 
 
 def try_alerts(aggregator: Aggregator) -> int:

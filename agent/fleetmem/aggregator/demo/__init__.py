@@ -31,6 +31,7 @@ from fleetmem.host.memory.access import OnAggregator
 from fleetmem.host.memory.api import Memory
 
 _KEPT_VARIABLES = ("FLEETMEM_WEB__", "FLEETMEM_SSH__", "FLEETMEM_MEANING__")
+_WIRED = "laptop"
 _VERIFY_INTERVAL = "5s"  # so that the page's history of checks fills while one watches
 
 
@@ -70,7 +71,7 @@ def play(running: Server) -> list[LocalHost]:
 
 def briefing(hosts: list[LocalHost]) -> str:
     """What the laptop's hook gives a new session with its first command to the NAS."""
-    laptop = dict(zip(story.HOSTS, hosts, strict=True))["laptop"]
+    laptop = dict(zip(story.HOSTS, hosts, strict=True))[_WIRED]
     call = {"session_id": "demo", "tool_name": "Bash", "tool_input": {"command": "ssh nas uptime"}}
     reply = json.loads(laptop.run("hook", "claude-code", "PreToolUse", stdin=json.dumps(call)))
     return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
@@ -85,6 +86,8 @@ def _start_host(running: Server, name: str) -> LocalHost:
     host = LocalHost(running, environ)
     host.enrol(name)
     change_host(running.aggregator, name, story.HOSTS[name])
+    if name == _WIRED:
+        host.run("install", "--agent", "claude-code")
     host.run("import", stdin="\n".join(map(json.dumps, story.sessions_of(name))))
     return host
 

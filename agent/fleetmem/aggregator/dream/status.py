@@ -43,8 +43,9 @@ class Status(NamedTuple):
 
 def current(aggregator: Aggregator) -> Status:
     store, engine = aggregator.store, aggregator.settings.dream.chosen_engine
-    recent = cycles(aggregator.store, 2)
-    last = next((cycle for cycle in recent if cycle["finished_at"]), {})
+    recent = cycles(store, 1)
+    ended = "SELECT * FROM dream_cycles WHERE engine != ? AND finished_at NOT NULL"
+    last = dict(store.row(f"{ended} ORDER BY number DESC LIMIT 1", APPROVAL) or {})
     aside = [
         {"session": session.id, "topic": session.topic, "error": error}
         for identity, error in progress.set_aside(store)
@@ -75,6 +76,11 @@ def cycles(store: Store, limit: int) -> list[dict[str, Any]]:
     """Newest first."""
     query = "SELECT * FROM dream_cycles WHERE engine != ? ORDER BY number DESC LIMIT ?"
     return [dict(row) for row in store.rows(query, APPROVAL, limit)]
+
+
+def is_running(aggregator: Aggregator, number: int) -> bool:
+    unended = [cycle["number"] for cycle in cycles(aggregator.store, 1) if not cycle["finished_at"]]
+    return number in unended and aggregator.locks.dreaming.locked()
 
 
 def _problem(

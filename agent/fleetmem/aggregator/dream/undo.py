@@ -23,9 +23,14 @@ from fleetmem.core.memory.versions import version_of
 
 def latest(store: Store) -> int | None:
     """The last cycle that changed memory and is not undone."""
-    query = "SELECT max(cycle) FROM dream_writes WHERE action IN ('add', 'retire')"
-    number: int | None = store.value(query)
-    return number
+    return next(iter(reversible(store)), None)
+
+
+def reversible(store: Store) -> list[int]:
+    """All such cycles, newest first."""
+    return store.column(
+        "SELECT DISTINCT cycle FROM dream_writes WHERE action IN ('add', 'retire') ORDER BY 1 DESC"
+    )
 
 
 def undo(aggregator: Aggregator, number: int | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fleetmem.aggregator.dream import undo
+from fleetmem.aggregator.evaluation import status
 from fleetmem.aggregator.health import alerts
 from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from fleetmem.aggregator.service import Aggregator
@@ -20,19 +21,21 @@ _LAST_WRITE_SAVED = "eval_after_cycle"  # the last cycle to change memory before
 def evaluate(aggregator: Aggregator) -> dict[str, Any]:
     results = _results(aggregator)
     row = scorecard.row_of(results, aggregator.vault.read(scorecard.PATH), times.now())
-    return outcome.of(results, row, _suspect(aggregator.store))
+    return outcome.of(results, row, _to_undo(_suspects(aggregator.store, results), row))
 
 
 def save(aggregator: Aggregator) -> dict[str, Any]:
     results = _results(aggregator)
     with aggregator.store.lock:
         row = scorecard.row_of(results, aggregator.vault.read(scorecard.PATH), times.now())
-        found = outcome.of(results, row, _suspect(aggregator.store))
+        suspects = _suspects(aggregator.store, results)
+        found = outcome.of(results, row, _to_undo(suspects, row))
         if row.regressed:
             NightlyWriter(aggregator).log(found["regression"], by="eval")
         NightlyWriter(aggregator).edit_note(
             scorecard.PATH, lambda t: scorecard.added(t, row, results)
         )
+        aggregator.store.set(status.SUSPECTS, suspects)
         aggregator.store.set(_LAST_WRITE_SAVED, undo.latest(aggregator.store))
     if row.regressed:
         alerts.announce(
@@ -42,6 +45,13 @@ def save(aggregator: Aggregator) -> dict[str, Any]:
             found["regression"],
         )
     return found
+
+
+def note_failing(aggregator: Aggregator) -> None:
+    """Call it before a cycle writes, so that it is not blamed for what fails already."""
+    results = _results(aggregator)
+    with aggregator.store.lock:
+        aggregator.store.set(status.SUSPECTS, _suspects(aggregator.store, results))
 
 
 def replay(aggregator: Aggregator) -> dict[str, Any]:
@@ -56,7 +66,12 @@ def _results(aggregator: Aggregator) -> list[case_run.Result]:
         return case_run.run(index, aggregator.catalog.read, aggregator.redactor())
 
 
-def _suspect(store: Store) -> int | None:
-    """The cycle that has changed memory since the last save, if any."""
-    latest = undo.latest(store)
-    return latest if latest and latest > (store.get(_LAST_WRITE_SAVED) or 0) else None
+def _suspects(store: Store, results: list[case_run.Result]) -> dict[str, int | None]:
+    """A case that newly fails is laid to the cycle that changed memory since the last save."""
+    latest, known = undo.latest(store), store.get(status.SUSPECTS) or {}
+    suspect = latest if latest and latest > (store.get(_LAST_WRITE_SAVED) or 0) else None
+    return {result.id: known.get(result.id, suspect) for result in results if result.faults}
+
+
+def _to_undo(suspects: dict[str, int | None], row: scorecard.Row) -> int | None:
+    return max(filter(None, map(suspects.get, row.regressed)), default=None)

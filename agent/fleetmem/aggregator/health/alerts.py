@@ -1,9 +1,10 @@
 """Alerts through Apprise. Each waits until every address has taken it, and is sent there once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fleetmem.aggregator.health import incidents
-from fleetmem.aggregator.health.model import AGGREGATOR_ID, Finding
+from fleetmem.aggregator.health.model import AGGREGATOR_ID, REGRESSED, Finding
 from fleetmem.aggregator.health.state import HealthState, Message, Saved
 from fleetmem.aggregator.logs import log
 from fleetmem.aggregator.settings import Settings
@@ -87,6 +88,9 @@ def _note_outage(saved: Saved, findings: Sequence[Finding], interval: float, now
 
 
 def _advance(saved: Saved, finding: Finding, after: float, now: float) -> incidents.News:
+    # A regression is announced when it is saved.
+    results = [r for r in finding.results if not r.detail.startswith(REGRESSED)]
+    finding = replace(finding, results=results)
     before, announced = (
         saved.failing_since.get(finding.id, {}),
         saved.announced.get(finding.id, []),

@@ -8,6 +8,7 @@ from fleetmem.core.probe_result import Result
 
 AGGREGATOR_ID = 0
 AGGREGATOR_NAME = "aggregator"
+REGRESSED = "Memory has regressed"  # a headline, and how the detail of that fault begins
 
 
 class HostState(StrEnum):
@@ -106,10 +107,12 @@ class HostStatus:
 @dataclass(frozen=True)
 class Overview:
     state: FleetState
+    headline: str
     summary: str  # one sentence
     checked_at: str | None
     aggregator: HostStatus
     hosts: tuple[HostStatus, ...]
+    next_step: str = ""  # while no host is enrolled, or no agent is wired
 
     @property
     def ok(self) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from fleetmem.aggregator.faults import explained
 from fleetmem.aggregator.locks import Locks
-from fleetmem.core import files
+from fleetmem.core import files, sqlite
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
 
@@ -63,6 +64,11 @@ class HealthState:
     observing: dict[str, Future[Any]] = field(default_factory=dict)  # by probe of the aggregator
     judged_from: dict[int, float] = field(default_factory=dict)  # when each host's last run began
     mount_origins: dict[str, str | None] = field(default_factory=dict)  # as first observed
+
+    def note(self, error: Exception) -> None:
+        """Damage that a reader met counts at once, and the next run reads the whole store."""
+        if sqlite.is_corrupt(error):
+            self.store_fault, self.store_checked_at = explained(error), 0
 
     def save(self) -> None:
         with self.locks.health:

@@ -4,11 +4,14 @@ import json
 import sqlite3
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fleetmem import __version__
+from fleetmem.aggregator.faults import explained
 from fleetmem.aggregator.health.model import (
     AGGREGATOR_ID,
     AGGREGATOR_NAME,
+    REGRESSED,
     Backlog,
     FleetState,
     HostState,
@@ -20,15 +23,16 @@ from fleetmem.aggregator.health.model import (
 )
 from fleetmem.aggregator.hosts.registry import Host
 from fleetmem.aggregator.logs import log
-from fleetmem.aggregator.probes import last_changes, reports
+from fleetmem.aggregator.probes import last_changes, next_step, reports
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.aggregator.store import Store, damaged
+from fleetmem.aggregator.store import Store
 from fleetmem.core import durations, times
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.probe_result import DOWN, FAIL, OK, SKIPPED, WARN, Result
 
 _RUNS_UNTIL_STALE = 3
 _NAMED_IN_SUMMARY = 3
-_UNREADABLE = HostStatus(AGGREGATOR_NAME, HostState.FAILING, version=__version__)
+_NEEDS_ATTENTION = "Needs attention"
 
 SAMPLES_KEPT = 288  # a day, at the default interval
 TRANSITIONS_KEPT = 5000
@@ -38,18 +42,34 @@ _NAMING_NOTES = ("notes", "conflicts", "memory", "facts")
 
 def overview(aggregator: Aggregator, samples: int = 48, now: float | None = None) -> Overview:
     """It works on a damaged store too, and then says so."""
-    fault = aggregator.health.unrecorded
     try:
         own = _of_aggregator(aggregator, samples)
         hosts = tuple(of_host(aggregator, host, samples) for host in aggregator.hosts.enrolled())
+        step = next_step.find(aggregator)
     except sqlite3.DatabaseError as error:
-        own, hosts, fault = _UNREADABLE, (), fault or damaged(aggregator.store.path, str(error))
+        return unreadable(aggregator, error)
+    if fault := aggregator.health.unrecorded or aggregator.health.store_fault:
+        return _without_store(fault, own, hosts)
     settings = aggregator.settings.verify
     patience = _RUNS_UNTIL_STALE * settings.interval + settings.deadline
-    state, summary = _sum_up(own, hosts, patience, now or time.time())
-    if fault:
-        state, summary = FleetState.FAILING, str(fault)
-    return Overview(state, summary, own.checked_at, own, hosts)
+    state, headline, summary = _sum_up(own, hosts, step, patience, now or time.time())
+    remedy = step.remedy if step and state is not FleetState.FAILING else ""
+    return Overview(state, headline, summary, own.checked_at, own, hosts, remedy)
+
+
+def unreadable(aggregator: Aggregator, error: Exception) -> Overview:
+    """What is left to say when reading the status has raised this."""
+    aggregator.health.note(error)
+    own = HostStatus(AGGREGATOR_NAME, HostState.FAILING, version=__version__)
+    return _without_store(aggregator.health.unrecorded or explained(error), own, ())
+
+
+def _without_store(
+    fault: FleetmemError, own: HostStatus, hosts: tuple[HostStatus, ...]
+) -> Overview:
+    """What the store holds of the aggregator's state is from before the fault."""
+    own = replace(own, state=HostState.FAILING)
+    return Overview(FleetState.FAILING, _NEEDS_ATTENTION, str(fault), own.checked_at, own, hosts)
 
 
 def of_host(
@@ -140,19 +160,28 @@ def _backlog(report: reports.Report) -> Backlog:
 
 
 def _sum_up(
-    own: HostStatus, hosts: tuple[HostStatus, ...], patience: float, now: float
-) -> tuple[FleetState, str]:
+    own: HostStatus,
+    hosts: tuple[HostStatus, ...],
+    step: next_step.Step | None,
+    patience: float,
+    now: float,
+) -> tuple[FleetState, str, str]:
+    """With a headline and a sentence."""
     unwell = [_complaint(status) for status in (own, *hosts) if not status.state.is_well]
     if unwell:
         more = len(unwell) - _NAMED_IN_SUMMARY
         named = unwell[:_NAMED_IN_SUMMARY] + [f"and {more} more"] * (more > 0)
-        return FleetState.FAILING, f"Needs attention: {'; '.join(named)}."
+        has_regressed = any(probe.detail.startswith(REGRESSED) for probe in own.probes)
+        headline = REGRESSED if has_regressed else _NEEDS_ATTENTION
+        return FleetState.FAILING, headline, f"{_NEEDS_ATTENTION}: {'; '.join(named)}."
     if own.checked_at is None:
-        return FleetState.UNCHECKED, "The probes have not run yet."
+        return FleetState.UNCHECKED, "Not checked yet", "The probes have not run yet."
     age = now - times.to_seconds(own.checked_at)
     if age > patience:
-        return FleetState.STALE, f"The probes last ran {durations.spoken(age)} ago."
-    return FleetState.OK, "All is well." if hosts else "All is well, but no host is enrolled yet."
+        summary = f"The probes last ran {durations.spoken(age)} ago."
+        return FleetState.STALE, "Not checked lately", summary
+    headline = step.lack if step else "All is well"
+    return FleetState.OK, headline, f"{headline}."
 
 
 def _complaint(status: HostStatus) -> str:

@@ -24,6 +24,7 @@ PAGES = {
     "/": "overview",
     "/hosts/{name}": "host",
     "/aggregator": "host",
+    "/nights/{number:int}": "cycle",
     "/search": "search",
     "/notes/{path:path}": "note",
     "/logbook": "logbook",
@@ -60,6 +61,7 @@ def _endpoint(aggregator: Aggregator, page: str) -> Callable[[Request], Response
         except HTTPException:
             raise
         except Exception as error:
+            aggregator.health.note(error)
             raise HTTPException(503, str(explained(error))) from None
         return response
 

@@ -1,9 +1,11 @@
 """Stands before every route: a known host, a reading method and the token, in that order."""
 
 import hmac
+import html
+import re
 from base64 import b64encode
 from hashlib import sha256
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote, unquote
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -17,6 +19,8 @@ from fleetmem.core.durations import DAY
 from fleetmem.core.errors import FleetmemError
 
 _COOKIE_SECONDS = 365 * DAY
+# Browsers take // and /\ for the start of another host's name.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _UNKNOWN_HOST = (
     "This page does not answer to that host name.\n"
     "If the name is yours, put it in the aggregator's setting web.url or web.hosts.\n"
@@ -29,13 +33,14 @@ _SIGN_IN_STYLE = (
     "input,button{font:inherit;padding:.5rem .8rem;border:1px solid #8888;border-radius:.5rem}"
     "input{flex:1;min-width:0}button{background:#4f46e5;color:#fff}"
 )
+# The form has no action, so that the browser keeps the address's fragment.
 _SIGN_IN = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Sign in · fleetmem</title>
 <meta name="viewport" content="width=device-width, initial-scale=1"><style>{_SIGN_IN_STYLE}</style>
 <h1>Sign in to fleetmem</h1><!--problem-->
-<p>Run <code>fleetmem page</code> on the aggregator and open its link, or paste the token here.</p>
-<form action="/"><input name="token" type="password" aria-label="Token" required autofocus>
-<button>Sign in</button></form></html>
+<p>Run <code>fleetmem page</code> on the aggregator and open its link, or paste the link here.</p>
+<form><input name="token" type="password" aria-label="Link or token" required autofocus>
+<input name="next" type="hidden" value="<!--next-->"><button>Sign in</button></form></html>
 """
 _WRONG_TOKEN = '<p role="alert"><strong>That is not the token.</strong></p>'
 
@@ -83,18 +88,22 @@ class Guard:
         # Browsers share cookies between ports, and one machine may run several aggregators.
         cookie_name, path = f"fleetmem-{port or 'page'}", request.scope["path"]
         query = parse_qs(request.scope["query_string"].decode("latin-1"), encoding="latin-1")
-        if path == "/" and "token" in query:
-            return self._sign_in(request, query["token"][0], cookie_name, name)
+        if "token" in query and (path == "/" or "next" in query):
+            return self._sign_in(request, query, cookie_name, name)
         if path == "/healthz" or self._has_token(request, cookie_name):
             return None
-        return _refusal(request)
+        return _refusal(request, _asked_for(request))
 
-    def _sign_in(self, request: Request, offered: str, cookie_name: str, host: str) -> Response:
-        if not _is_same(offered, self._token):
-            return _refusal(request, _WRONG_TOKEN)
+    def _sign_in(
+        self, request: Request, query: dict[str, list[str]], cookie_name: str, host: str
+    ) -> Response:
+        offered, destination = query["token"][0], _own_path(query.get("next", ["/"])[0])
+        in_link = unquote(offered.split("?token=", 1)[-1], encoding="latin-1")
+        if not (_is_same(offered, self._token) or _is_same(in_link, self._token)):
+            return _refusal(request, destination, _WRONG_TOKEN)
         settings = self._settings
         is_https = host.lower() == settings.public_name and str(settings.url).startswith("https:")
-        response = RedirectResponse("/", 303)
+        response = RedirectResponse(destination, 303)
         response.set_cookie(
             cookie_name, self._cookie, _COOKIE_SECONDS, secure=is_https, httponly=True
         )
@@ -112,9 +121,20 @@ def _is_same(offered: str, secret: bytes) -> bool:
     return hmac.compare_digest(offered.encode("latin-1", "replace").strip(), secret)
 
 
-def _refusal(request: Request, problem: str = "") -> Response:
+def _asked_for(request: Request) -> str:
+    fields = request.scope["query_string"].decode("latin-1").split("&")
+    query = "&".join(field for field in fields if not field.startswith("token="))
+    return _own_path(quote(request.scope["path"], errors="replace") + (query and f"?{query}"))
+
+
+def _own_path(address: str) -> str:
+    return address if _OWN_PATH.fullmatch(address) else "/"
+
+
+def _refusal(request: Request, destination: str, problem: str = "") -> Response:
     challenge = {"WWW-Authenticate": 'Bearer realm="fleetmem"'}
     if "text/html" in request.headers.get("accept", ""):
-        return HTMLResponse(_SIGN_IN.replace("<!--problem-->", problem), 401, challenge)
+        page = _SIGN_IN.replace("<!--problem-->", problem)
+        return HTMLResponse(page.replace("<!--next-->", html.escape(destination)), 401, challenge)
     advice = "Send the token as a bearer header. `fleetmem page` prints a link that holds it.\n"
     return PlainTextResponse(advice, 401, challenge)

@@ -6,10 +6,14 @@ import argparse
 
 from fleetmem.cli import output, probe_output
 from fleetmem.cli.arguments import add_json_flag
+from fleetmem.core.home import host_path
 from fleetmem.core.probe_result import FAIL
 from fleetmem.core.untrusted_json import UntrustedJson
 from fleetmem.host import doctor, report
+from fleetmem.host.integrations.install_record import InstallRecord
 from fleetmem.host.triggers import schedule
+
+_WIRE = "No agent is wired here yet: `fleetmem install` does that."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +24,10 @@ def run(arguments: argparse.Namespace) -> int:
     schedule.enter_environment(schedule.load().environment)  # to see what a timer's sync sees
     name = UntrustedJson(report.last_sync()).record("welcome").text("name") or "this host"
     probes = [{"host": name, **result._asdict()} for result in doctor.run_probes()]
+    is_well = all(probe["state"] != FAIL for probe in probes)
     if arguments.json:
-        output.print_json({"ok": all(p["state"] != FAIL for p in probes), "probes": probes})
+        output.print_json({"ok": is_well, "probes": probes})
     else:
         probe_output.print_probes(probes)
-    return probe_output.conclude(probes, arguments.json)
+    is_unwired = is_well and not InstallRecord(host_path()).by_owner()
+    return probe_output.conclude(probes, arguments.json, _WIRE if is_unwired else "")

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         output.print_json(found)
     else:
         _show(found, arguments.all)
-    return probe_output.conclude(found["probes"], arguments.json)
+    return probe_output.conclude(found["probes"], arguments.json, found.get("next_step", ""))
 
 
 def _verify() -> Any:

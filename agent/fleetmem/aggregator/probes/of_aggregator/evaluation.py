@@ -1,36 +1,26 @@
-"""What the scorecard of `eval` says. It only warns: a regression sends an alert of its own."""
-
-from typing import NamedTuple
+"""What the scorecard of `eval` says. A regression fails; a probe that never passed only warns."""
 
 from fleetmem.aggregator.evaluation import status
 from fleetmem.aggregator.service import Aggregator
-from fleetmem.core.errors import FleetmemError
-from fleetmem.core.evaluation.scorecard import Row
-from fleetmem.core.probe_result import Result, ok, skipped, warn
+from fleetmem.core.probe_result import Result, fail, ok, skipped, warn
 
 NAME = "eval"
+_EXPECTED = "Every probe of memory passes."
 
 
-class Found(NamedTuple):
-    problem: FleetmemError | None
-    rows: list[Row]
-
-
-def observe(aggregator: Aggregator, thorough: bool) -> Found | None:
+def observe(aggregator: Aggregator, thorough: bool) -> status.Standing | None:
     if not aggregator.vault.is_available():
         return None
-    return Found(status.problem(aggregator.vault), status.rows(aggregator.vault))
+    return status.current(aggregator.store, aggregator.vault)
 
 
-def judge(observed: Found | None, now: float) -> Result:
+def judge(observed: status.Standing | None, now: float) -> Result:
     if observed is None:
         return skipped(NAME, "The vault is not there.")
-    if observed.problem:
-        return warn(
-            NAME, observed.problem.cause, "Every probe of memory passes.", observed.problem.remedy
-        )
-    if not observed.rows:
-        return ok(NAME, "No score has been saved yet.")
-    return ok(
-        NAME, f"{observed.rows[-1].passed} of {observed.rows[-1].total} passed at the last save."
-    )
+    if problem := observed.problem:
+        finding = fail if observed.regressed else warn
+        return finding(NAME, problem.cause, _EXPECTED, problem.remedy)
+    if observed.no_score:
+        return ok(NAME, observed.no_score)
+    latest = observed.rows[-1]
+    return ok(NAME, f"{latest.passed} of {latest.total} passed at the last save.")

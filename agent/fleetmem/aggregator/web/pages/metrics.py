@@ -54,9 +54,19 @@ class _Gauges:
 
 
 def respond(aggregator: Aggregator, request: Request) -> Response:
-    gauges, fleet = _Gauges(), history.overview(aggregator, samples=0)
-    totals = activity.totals(aggregator.store)
+    gauges = _Gauges()
     gauges.set("info", 1, version=__version__)
+    try:
+        _add_fleet(gauges, aggregator)
+    except Exception as error:  # a scrape that fails would carry no `ok` to alert on
+        gauges.set("ok", history.unreadable(aggregator, error).ok)
+    ProcessCollector(registry=gauges.registry)
+    encode, media_type = choose_encoder(request.headers.get("accept", ""))
+    return Response(encode(gauges.registry), media_type=media_type)
+
+
+def _add_fleet(gauges: _Gauges, aggregator: Aggregator) -> None:
+    fleet, totals = history.overview(aggregator, samples=0), activity.totals(aggregator.store)
     gauges.set("ok", fleet.ok)
     gauges.set("last_verify_timestamp_seconds", fleet.checked_at)
     gauges.set("sessions", totals.sessions)
@@ -67,9 +77,6 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     for host in fleet.hosts:
         _add_host(gauges, host)
         _add_probes(gauges, host)
-    ProcessCollector(registry=gauges.registry)
-    encode, media_type = choose_encoder(request.headers.get("accept", ""))
-    return Response(encode(gauges.registry), media_type=media_type)
 
 
 def _add_night(gauges: _Gauges, last: night.Night) -> None:

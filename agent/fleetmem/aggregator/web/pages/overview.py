@@ -12,12 +12,15 @@ _LISTED = 5
 
 
 def respond(aggregator: Aggregator, request: Request) -> Response:
-    return render(
-        "overview.html",
-        fleet=history.overview(aggregator),
-        totals=activity.totals(aggregator.store),
-        night=night.last(aggregator),
-        chart=activity.per_day(aggregator),
-        sessions=activity.latest(aggregator, _LISTED),
-        changes=history.transitions(aggregator.store, limit=_LISTED),
-    )
+    try:
+        values: dict[str, object] = {
+            "fleet": history.overview(aggregator),
+            "totals": activity.totals(aggregator.store),
+            "night": night.last(aggregator),
+            "chart": activity.per_day(aggregator),
+            "sessions": activity.latest(aggregator, _LISTED),
+            "changes": history.transitions(aggregator.store, limit=_LISTED),
+        }
+    except Exception as error:
+        values = {"fleet": history.unreadable(aggregator, error), "night": None}
+    return render("overview.html", **values)
