@@ -260,7 +260,7 @@ def test_an_open_page_leads_from_no_host_to_well_and_tells_of_damage(chromium, t
             desk.run(*command)
         after_refreshes(page, page.locator("h1"), "All is well")
 
-        damage_table(served.state / "aggregator/store.db", "probes")
+        damage_table(served.state / "aggregator/store.db", "dream_cycles")
         after_refreshes(page, page.locator("#verdict"), "is damaged")
         assert page.locator(".badge").count() == 0
         page.close()

@@ -1,7 +1,6 @@
 """The verdict is never better than the truth, and a night can be read long after."""
 
 import re
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -75,20 +74,21 @@ def test_a_night_is_not_blamed_for_a_persons_edit(nights, aggregator, look, clie
     assert is_ok(client)
 
 
-def test_a_night_keeps_its_page_after_the_journal_has_rolled_over(aggregator, look):
+def test_a_night_keeps_its_page_after_the_journal_has_rolled_over(aggregator, look, monkeypatch):
     nights = Nights(aggregator, SimpleNamespace(url=""))
     nightly.run(aggregator, aggregator.settings.dream)
-    write(aggregator.vault.root, JOURNAL, nights.note(JOURNAL) + "- A long winter.\n" * 70_000)
     write(aggregator.vault.root, "Meta/dream-journal until 2020-01-01.md", "## Dream Cycle #2\n")
-    header = nights.add(*FIXED)
-    pruning.prune(aggregator, time.time() - 86_400)
+    write(aggregator.vault.root, JOURNAL, nights.note(JOURNAL) + f"- {'.' * 420_000}\n")
+    header = nights.add(*FIXED, title="Media stack")
     nightly.run(aggregator, aggregator.settings.dream)
     assert "/nights/2" in look("/").links
-    write(aggregator.vault.root, JOURNAL, nights.note(JOURNAL) + "\n# Mine\n" + "word\n" * 220_000)
+    write(aggregator.vault.root, JOURNAL, nights.note(JOURNAL) + "\n# Mine\nA word.\n")
+    monkeypatch.setitem(pruning._ROLL_OVER_BYTES, JOURNAL, 1000)
     nightly.run(aggregator, aggregator.settings.dream)
     assert "Cycle #2" not in nights.note(JOURNAL)
 
     page = look("/nights/2")
+    assert page.words("learned").count("Media stack (desk, claude-code): steps 1 to") == 1
     assert "docker compose up -d" in page.words("learned")
     assert "Verify:" in page.words("steps") and "word" not in page.words("steps")
     (session,) = [link for link in page.links if link.startswith("/notes/Sessions/")]

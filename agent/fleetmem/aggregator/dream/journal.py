@@ -1,8 +1,7 @@
 """`Meta/dream-journal.md`. Lines are added as things happen, so a crash leaves them there."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from fleetmem.aggregator.archive.archive import Archive
 from fleetmem.aggregator.dream.planning import Plan
@@ -20,21 +19,9 @@ from fleetmem.core.notes import escape
 from fleetmem.core.vault_paths import META, is_safe
 
 PATH = "Meta/dream-journal.md"
-_CYCLE = re.compile(r"^#+ *Dream Cycle *#(\d{1,9})", re.I | re.M)
+CYCLE = re.compile(r"^#+ *Dream Cycle *#(\d{1,9})", re.I | re.M)
 _CHANGE = re.compile(r"^  - .*(?= %%of )", re.M)
-_HEADING = re.compile(r"^#+ ", re.M)
-_BULLET = re.compile(r"^\S.*(?:\n[ \t].*)*", re.M)  # with what is indented under it
-_WRITTEN = re.compile(r"\s+- (New|Replace|Retire|Known already as \S+ retire) ")  # see `described`
 _DIGEST_CHARS = 10
-
-
-class Entry(NamedTuple):
-    """A cycle's lines of Markdown. What a session gave is indented under its link."""
-
-    path: str
-    learned: list[str]
-    passed_over: list[str]
-    steps: list[str]
 
 
 def paths(vault: Vault) -> list[str]:
@@ -47,33 +34,7 @@ def paths(vault: Vault) -> list[str]:
 
 def last_number(vault: Vault) -> int:
     """The journal may be older than the store, or kept by hand before."""
-    return max(map(int, _CYCLE.findall(vault.read(PATH) or "")), default=0)
-
-
-def entry(vault: Vault, number: int, read: Callable[[str], str | None]) -> Entry | None:
-    """Looks in the newest journal first. An older one has its last day in its name."""
-    for path in sorted(paths(vault), key=lambda path: (" until " not in path, path), reverse=True):
-        text = read(path) or ""
-        if headings := [found for found in _CYCLE.finditer(text) if int(found[1]) == number]:
-            below = text[headings[-1].end() :].partition("\n")[2]
-            return _sorted_out(path, _HEADING.split(below, maxsplit=1)[0])
-    return None
-
-
-def _sorted_out(path: str, text: str) -> Entry:
-    found = Entry(path, [], [], [])
-    for bullet in _BULLET.findall(text):
-        head, *below = bullet.split("\n")
-        if " %%of " not in head:
-            found.steps.extend([head, *below])
-            continue
-        written = [line for line in below if _WRITTEN.match(line)]
-        others = [line for line in below if not _WRITTEN.match(line)]
-        if written:
-            found.learned.extend([head, *written])
-        if others or not written:
-            found.passed_over.extend([head, *others])
-    return found
+    return max(map(int, CYCLE.findall(vault.read(PATH) or "")), default=0)
 
 
 def append(aggregator: Aggregator, lines: list[str], heading: str = "") -> None:
@@ -102,8 +63,11 @@ def link(archive: Archive, notes: GeneratedNotes, identity: str) -> str:
 
 def tagged(line: str, sessions: Iterable[str]) -> str:
     """With a comment that Obsidian hides. The screen drops it once a session is forgotten."""
-    digests = sorted({ledger.digest_of(identity)[:_DIGEST_CHARS] for identity in sessions})
-    return f"{line} %%of {' '.join(digests)}%%"
+    return f"{line} %%of {' '.join(sorted(set(map(tag_of, sessions))))}%%"
+
+
+def tag_of(identity: str) -> str:
+    return ledger.digest_of(identity)[:_DIGEST_CHARS]
 
 
 def erased(text: str, eraser: Eraser) -> str:

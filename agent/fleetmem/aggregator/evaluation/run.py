@@ -9,7 +9,7 @@ from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.store import Store
 from fleetmem.core import times
-from fleetmem.core.evaluation import outcome, scorecard
+from fleetmem.core.evaluation import cases, outcome, scorecard
 from fleetmem.core.evaluation import run as case_run
 from fleetmem.core.index.past import Past
 from fleetmem.host.recall import replay as hook_replay
@@ -49,7 +49,8 @@ def save(aggregator: Aggregator) -> dict[str, Any]:
 
 def note_failing(aggregator: Aggregator) -> None:
     """Call it before a cycle writes, so that it is not blamed for what fails already."""
-    results = _results(aggregator)
+    with aggregator.index.current() as index:
+        results = case_run.of_recall(index, aggregator.catalog.read)
     with aggregator.store.lock:
         aggregator.store.set(status.SUSPECTS, _suspects(aggregator.store, results))
 
@@ -70,7 +71,9 @@ def _suspects(store: Store, results: list[case_run.Result]) -> dict[str, int | N
     """A case that newly fails is laid to the cycle that changed memory since the last save."""
     latest, known = undo.latest(store), store.get(status.SUSPECTS) or {}
     suspect = latest if latest and latest > (store.get(_LAST_WRITE_SAVED) or 0) else None
-    return {result.id: known.get(result.id, suspect) for result in results if result.faults}
+    failing = {result.id for result in results if result.faults}
+    failing.discard(cases.REDACTION)  # what a cycle writes is redacted
+    return {case: known.get(case, suspect) for case in failing}
 
 
 def _to_undo(suspects: dict[str, int | None], row: scorecard.Row) -> int | None:

@@ -36,9 +36,12 @@ class Result(NamedTuple):
 
 def run(index: NoteIndex, read: Read, redactor: Redactor) -> list[Result]:
     """Only indexed notes are read, so a case cannot look into a folder that is not shared."""
+    return [*of_recall(index, read), _redaction(read, sorted(index.paths()), redactor)]
+
+
+def of_recall(index: NoteIndex, read: Read) -> list[Result]:
     paths = sorted(index.paths())
-    results = [_result(case, index, read, paths) for case in cases.parse(read(cases.PATH))]
-    return [*results, _redaction(read, paths, redactor)]
+    return [_result(case, index, read, paths) for case in cases.parse(read(cases.PATH))]
 
 
 def says(note: str, token: str) -> bool:

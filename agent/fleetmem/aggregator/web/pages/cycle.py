@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fleetmem.aggregator.dream import journal, status
+from fleetmem.aggregator.dream import journal, journal_entry, status
 from fleetmem.aggregator.evaluation import status as evaluation_status
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.aggregator.web import markdown
@@ -21,7 +21,7 @@ def respond(aggregator: Aggregator, request: Request) -> Response:
     if number not in numbers:
         raise HTTPException(404, f"There is no cycle #{number}.")
     library, has_vault = SharedNotes(aggregator), vault.is_available()
-    entry = journal.entry(vault, number, library.read) if has_vault else None
+    entry = journal_entry.find(aggregator, number, library.read) if has_vault else None
 
     def to_html(lines: list[str]) -> Markup:
         return markdown.to_html("\n".join(lines), partial(library.resolve, origin=journal.PATH))
