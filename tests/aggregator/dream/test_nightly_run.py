@@ -54,7 +54,8 @@ def test_a_cycle_learns_summarizes_backs_up_evaluates_and_tells_it_all(nights, a
         "step 2, “docker-compose up -d”, failed; step 3, “docker compose up -d”, worked",
         "- Sessions replayed: 2; pending: 0",
         "- Tokens: 60\n- Cost: $0.0800\n- Backup: nightly-",
-        "- Eval: 1/1 probes passed.\n- Verify: ",
+        "- Eval: 1/1 probes passed. That is the check for secrets.",
+        "writes one.\n- Verify: ",
     ):
         assert part in journal
     new = {path.name for path in set(files_under(aggregator.vault.root)) - before}

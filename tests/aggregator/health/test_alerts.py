@@ -2,13 +2,14 @@ from contextlib import closing
 
 import pytest
 
-from fleetmem.aggregator.api import operations
+from fleetmem.aggregator.api import evaluation, operations
 from fleetmem.aggregator.health import alerts, heartbeat, state
 from fleetmem.aggregator.probes import run as probe_run
 from fleetmem.aggregator.publish import publisher
 from fleetmem.core.durations import HOUR, MINUTE
 from fleetmem.core.errors import FleetmemError
 from tests.support.fleet import free_port
+from tests.support.page import write
 from tests.support.probing import Inbox, broken_timer, configure, end_sync, enrol, probe
 
 
@@ -190,3 +191,14 @@ def test_a_service_that_cannot_start_says_so_once_and_then_its_recovery(stopped,
     store.write_bytes(whole)
     stopped.serve().call("verify.verify")
     assert [alert["title"] for alert in inbox.take()] == ["fleetmem: Recovered: aggregator"]
+
+
+def test_a_regression_fails_the_probes_but_alerts_only_once(aggregator, host, inbox):
+    write(aggregator.vault.root, "Meta/memory.md", "- Jellyfin is on port 8920.\n")
+    case = '[{"id": "port", "query": "jellyfin", "target_file": "memory", "expected_all": [8920]}]'
+    write(aggregator.vault.root, "Meta/eval-probes.json", case)
+    evaluation.run(aggregator, save=True)
+    write(aggregator.vault.root, "Meta/memory.md", "- Jellyfin is gone.\n")
+    evaluation.run(aggregator, save=True)
+    assert probe(aggregator, "aggregator", "eval")["state"] == "fail"
+    assert titles_after_run(aggregator, inbox) == ["fleetmem: memory has regressed"]

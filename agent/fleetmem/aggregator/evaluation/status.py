@@ -36,7 +36,7 @@ def current(store: Store, vault: Vault) -> Standing:
     except (FleetmemError, OSError) as error:
         has_cases, problem = True, _unreadable(cases.PATH, error)
     regressed = _still_regressed(rows)
-    suspects = _suspects(store, regressed)
+    suspects = _suspects(store, regressed) if regressed else ()  # the store may be busy
     if regressed:
         problem = FleetmemError(f"{REGRESSED}: {', '.join(regressed)}.", _remedy(suspects))
     elif rows and rows[-1].failing and not problem:
