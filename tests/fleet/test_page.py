@@ -129,9 +129,9 @@ def test_signing_in_by_hand_and_reading_without_scripts(open_page, served):
     page.get_by_role("searchbox").fill("quokka pixel javascript")
     page.get_by_role("button").click()
     page.locator("#results a.title").first.click()
-    expect(page.get_by_text("echo folded")).to_be_hidden()
-    page.get_by_text("codex: 1 command").click()
     expect(page.get_by_text("echo folded")).to_be_visible()
+    page.get_by_text("codex: 1 command").click()
+    expect(page.get_by_text("echo folded")).to_be_hidden()
     obsidian = page.get_by_role("link", name="Open in Obsidian")
     expect(obsidian).to_have_attribute("href", re.compile(r"^obsidian://open\?vault=vault&file=S"))
 
