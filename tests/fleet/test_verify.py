@@ -48,6 +48,28 @@ def commands_in(fault):
     return re.findall("`(.*?)`", fault["remedy"])
 
 
+def follow(host, fault):
+    """Runs each command of the remedy. The lab has no sudo, so root runs what follows that word."""
+    for command in " && ".join(commands_in(fault)).split(" && "):
+        is_roots = command.startswith("sudo ")
+        host.run(command.removeprefix("sudo "), user="root" if is_roots else host.user)
+
+
+def shown(fleet, host):
+    """The stored state, which the page shows. Reading it starts no run of the probes."""
+    query = "SELECT state FROM host_states JOIN hosts ON id = host WHERE name = ?"
+    path = f"{fleet.server.home}/{STATE}/aggregator/store.db"
+    read = (
+        "import sqlite3, sys; db = sqlite3.connect(f'file:{sys.argv[1]}?mode=ro', uri=True); "
+        "print(*db.execute(sys.argv[2], sys.argv[3:]).fetchone())"
+    )
+    return fleet.server.run(["python3", "-c", read, path, query, host]).stdout.strip()
+
+
+def wait_until_shown_well(fleet, host):
+    wait_until(lambda: shown(fleet, host) in ("ok", "idle"), 30, f"{host} shown as well")
+
+
 @contextmanager
 def undone_by(host, command, user="dev"):
     """The fleet is shared, so it is repaired even if the test fails."""
@@ -77,6 +99,7 @@ def test_a_healthy_fleet_passes_and_so_does_doctor_on_each_host(fleet):
     assert "cron starts a sync" in found["by_name"]["nas", "triggers"]["detail"]
 
 
+@pytest.mark.fix("checks.triggers")
 def test_a_stopped_timer(fleet):
     with undone_by(fleet.laptop, f"systemctl --user start {TIMER}"):
         fleet.laptop.run(f"systemctl --user stop {TIMER}")
@@ -85,7 +108,7 @@ def test_a_stopped_timer(fleet):
         assert WATCH not in fault["detail"]
         # Its home has a space in it, and the remedy must need nothing of a login.
         fleet.laptop.run(["env", "-i", "/bin/sh", "-c", commands_in(fault)[0]])
-        assert_well(fleet)
+        wait_until_shown_well(fleet, "laptop")
 
 
 def test_a_failed_path_unit(fleet):
@@ -113,7 +136,7 @@ def test_a_removed_cron_entry(fleet):
         fleet.nas.run("crontab -", input="")
         fault = only_fault(fleet, "nas", "triggers")
         fleet.nas.run(commands_in(fault)[0])
-        assert_well(fleet)
+        wait_until_shown_well(fleet, "nas")
     finally:
         fleet.nas.run("crontab -", input=before)
 
@@ -128,11 +151,12 @@ def test_a_removed_hook(fleet):
         fault = only_fault(fleet, "desk", "hooks")
         assert "claude-code" in fault["detail"]
         fleet.desk.run(commands_in(fault)[0])
-        assert_well(fleet)
+        wait_until_shown_well(fleet, "desk")
     finally:
         file.write_text(before)
 
 
+@pytest.mark.fix("of_host.reachable")
 def test_sshd_down_fails_a_desk_but_a_laptop_is_asleep(fleet):
     stop, start = "systemctl stop ssh", "systemctl start ssh"
     with undone_by(fleet.desk, start, "root"), undone_by(fleet.laptop, start, "root"):
@@ -141,7 +165,8 @@ def test_sshd_down_fails_a_desk_but_a_laptop_is_asleep(fleet):
         fleet.desk.run(stop, user="root")
         fault = only_fault(fleet, "desk", "reachable")
         assert "cannot be reached" in fault["detail"]
-        fleet.desk.run(commands_in(fault)[0].removeprefix("sudo "), user="root")
+        follow(fleet.desk, fault)
+        wait_until_shown_well(fleet, "desk")
         assert_well(fleet)
     assert assert_well(fleet)["states"]["laptop"] != "asleep"
 
@@ -152,7 +177,15 @@ def test_a_changed_host_key_fails_even_a_laptop(fleet):
     new = f"ssh-keygen -q -t ed25519 -N '' -f {HOST_KEY}"
     fleet.laptop.run(f"{away} && {new} && systemctl restart ssh", user="root")
     with undone_by(fleet.laptop, f"{back} && systemctl restart ssh", "root"):
-        assert "host key of laptop" in only_fault(fleet, "laptop", "reachable")["detail"]
+        fault = only_fault(fleet, "laptop", "reachable")
+        assert "host key of laptop" in fault["detail"]
+        pin = commands_in(fault)[0].split()[1:-1]
+        old, new = (fleet.laptop.run(f"cat {HOST_KEY}.pub{end}").stdout for end in (".old", ""))
+        try:
+            fleet.aggregator(*pin, new.strip())
+            assert_well(fleet)
+        finally:
+            fleet.aggregator(*pin, old.strip())
     assert_well(fleet)
 
 
@@ -172,6 +205,9 @@ def test_a_store_in_an_unknown_format(fleet):
         fault = only_fault(fleet, "desk", "formats")
         assert "claude-code" in fault["detail"]
         assert "not in a known format" in fault["detail"]
+        follow(fleet.desk, fault)
+        wait_until_shown_well(fleet, "desk")
+        fleet.desk.run(["rm", os.path.basename(path)])
     assert_well(fleet)
 
 
@@ -222,6 +258,46 @@ def test_the_inventorys_probes_and_a_closed_port(fleet):
             assert found["desk", name]["state"] == "ok"
 
 
+@pytest.mark.fix("checks.extras")
+def test_a_stopped_unit(fleet):
+    unit, start = {"unit": "cron.service"}, "systemctl start cron"
+    with extra_probes(fleet, "desk", unit), undone_by(fleet.desk, start, "root"):
+        fleet.desk.run("systemctl stop cron", user="root")
+        follow(fleet.desk, only_fault(fleet, "desk", "unit cron.service"))
+        wait_until_shown_well(fleet, "desk")
+
+
+def test_lingering_that_is_off(fleet):
+    desk = fleet.desk
+    with undone_by(desk, f"loginctl enable-linger {desk.user}", "root"):
+        desk.run(["rm", f"/var/lib/systemd/linger/{desk.user}"], user="root")
+        follow(desk, only_fault(fleet, "desk", "triggers"))
+        wait_until_shown_well(fleet, "desk")
+
+
+@pytest.mark.parametrize("path", [".claude/projects", f"{STATE}/host/collector.db"])
+def test_files_that_a_run_under_sudo_left_to_root(fleet, path):
+    nas, path = fleet.nas, f"{fleet.nas.home}/{path}"
+    with undone_by(nas, ["chown", "-R", nas.user, path], "root"):
+        nas.run(f"chown -R root {path} && chmod go= {path}", user="root")
+        fleet.fleetmem(nas, "sync", check=False)
+        wait_until(lambda: shown(fleet, "nas") == "failing", 30, "the fault shown")
+        fault = only_fault(fleet, "nas", "access")
+        assert path in fault["detail"]
+        follow(nas, fault)
+        wait_until_shown_well(fleet, "nas")
+
+
+@pytest.mark.fix("of_aggregator.mounts")
+def test_a_vault_that_was_moved_from_under_the_container(fleet):
+    with undone_by(fleet.server, "[ ! -d moved ] || mv moved fleetmem-vault"):
+        fleet.server.run("mv fleetmem-vault moved")
+        fault = only_fault(fleet, "aggregator", "mounts")
+    fleet.server.run(commands_in(fault)[0], timeout=120)
+    fleet.wait_until_healthy()
+    assert_well(fleet)
+
+
 def test_an_unmounted_vault(fleet):
     """The container keeps its mount, so the folder is emptied, as a mount point would be."""
     swap = 'mkdir -p "$2" && find "$1" -mindepth 1 -maxdepth 1 -exec mv -t "$2" {} +'
@@ -232,6 +308,7 @@ def test_an_unmounted_vault(fleet):
     assert_well(fleet)
 
 
+@pytest.mark.fix("of_host.clock")
 @pytest.mark.parametrize(("offset", "words"), [("+1d", "24 h ahead"), ("-1d", "24 h behind")])
 def test_a_clock_that_is_a_day_off(fleet, offset, words):
     """Namespaces share the real clock, so libfaketime moves it for what sshd starts."""

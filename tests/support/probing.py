@@ -63,6 +63,16 @@ def state_of(aggregator, name="desk"):
     return next(f.state for f in probe_run.verify(aggregator).findings if f.name == name)
 
 
+def damage_table(aggregator, table):
+    store = aggregator.store
+    store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    page = store.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", table)
+    with open(store.path, "r+b") as file:
+        file.seek((page - 1) * store.value("PRAGMA page_size"))
+        file.write(b"\xff" * 100)
+    store.execute("PRAGMA shrink_memory")
+
+
 class Clock:
     """Moves `time.time` for this process. Files keep their real times."""
 

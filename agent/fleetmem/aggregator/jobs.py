@@ -14,6 +14,7 @@ from fleetmem.aggregator.logs import log
 from fleetmem.aggregator.meaning.worker import Worker
 from fleetmem.aggregator.memory import user_edits
 from fleetmem.aggregator.memory.notify_hosts import HostNotifier
+from fleetmem.aggregator.probes import news
 from fleetmem.aggregator.probes import run as probe_run
 from fleetmem.aggregator.publish import publisher
 from fleetmem.aggregator.service import Aggregator
@@ -27,7 +28,8 @@ _REST_PER_WORK = 20  # a very large vault is looked at less often
 _AFTER_A_BUG_SECONDS = 60
 
 _FIRST_PROBE_SECONDS = 5
-_FOLLOW_UP_SECONDS = 10
+_FOLLOW_UP_SECONDS = 2
+_FOLLOW_UPS_AT_ONCE = 4  # so that a host which hangs does not keep the others waiting
 
 
 def add_jobs(scheduler: BaseScheduler, aggregator: Aggregator) -> None:
@@ -38,7 +40,7 @@ def add_jobs(scheduler: BaseScheduler, aggregator: Aggregator) -> None:
     add(embed)
     add(catch_up, "interval", seconds=_CATCH_UP_SECONDS, next_run_time=now)
     add(probe_all, "interval", seconds=interval, next_run_time=first_probe)
-    add(follow_up, "interval", seconds=_FOLLOW_UP_SECONDS)
+    add(follow_up, "interval", seconds=_FOLLOW_UP_SECONDS, max_instances=_FOLLOW_UPS_AT_ONCE)
     add(run_if_due, "cron", minute="*", next_run_time=now)
 
 
@@ -86,16 +88,12 @@ def probe_all(aggregator: Aggregator) -> None:
 
 
 def follow_up(aggregator: Aggregator) -> None:
-    """For hosts that are new, and those that were unwell or asleep and have synced since."""
+    """For hosts that are new, and those whose report changes what is shown of them."""
     if aggregator.health.unrecorded:
         return
-    due = aggregator.store.column(
-        """SELECT id FROM hosts LEFT JOIN host_states ON host = id WHERE key IS NOT NULL
-           AND (state IS NULL OR state NOT IN ('ok', 'idle') AND reported_at >= checked_at)"""
-    )
-    if due:
-        with suppress(probe_run.Stopping):
-            probe_run.verify(aggregator, only=[aggregator.hosts.by_id(host_id) for host_id in due])
+    with news.claimed_hosts(aggregator) as due, suppress(probe_run.Stopping):
+        if due:
+            probe_run.verify(aggregator, only=due)
 
 
 def run_if_due(aggregator: Aggregator, now: datetime | None = None) -> None:

@@ -47,6 +47,10 @@ class Unreachable(FleetmemError):
     """Nothing answered. For a laptop away from home this is ordinary."""
 
 
+class Refused(FleetmemError):
+    """One side does not accept the other's key."""
+
+
 class Connection:
     """An open exchange. `welcome` is the aggregator's answer to our greeting.
 
@@ -161,13 +165,13 @@ def ssh_command(address: str) -> list[str]:
 def explain(address: str, complaints: str) -> FleetmemError:
     """Turn what `ssh` printed into a cause and a remedy."""
     if "Host key verification failed" in complaints or "no matching host key" in complaints:
-        return FleetmemError(
+        return Refused(
             f"The host key of the aggregator at {address} has changed, so nothing was sent.",
             "If it was reinstalled, run the rollout again, or `fleetmem join` with the key that "
             "`fleetmem hosts server-key` prints there.",
         )
     if "Permission denied (" in complaints:
-        return FleetmemError(
+        return Refused(
             f"The aggregator at {address} refused this host's key: it is not enrolled.",
             "Run `fleetmem hosts add NAME --key KEY` there, with the key that `join` prints here.",
         )

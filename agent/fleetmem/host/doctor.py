@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from fleetmem.core.errors import FleetmemError
+from fleetmem.core.faults import explain_fault
 from fleetmem.core.probe_result import Result, fail, ok
 from fleetmem.core.untrusted_json import UntrustedJson
 from fleetmem.host import enrolment, report
@@ -33,7 +34,8 @@ def _with_aggregator(said: dict[str, Any]) -> list[Result]:
     try:
         with connect(enrolment.load()) as connection:
             reply, _ = connection.ask("examine", report={**said, "clock": time.time()})
-    except FleetmemError as error:
+    except (FleetmemError, OSError) as fault:
+        error = explain_fault(fault) or FleetmemError(str(fault))
         expected = "The aggregator answers with its pinned key, and admits this host's."
         return [fail("connection", error.cause, expected, error.remedy)]
     name = UntrustedJson(connection.welcome).text("name")

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from fleetmem.host.collector.collect import Problem
 
 _PROBLEMS_LISTED = 20
-_SHARED = ("attempted_at", "succeeded_at", "error", "problem_count")
+_SEND_SECONDS = 5
+_SHARED = ("attempted_at", "succeeded_at", "error", "remedy", "problem_count")
 _RECALL_SETTINGS = (
     *("project", "recall", "inject_profile", "note_pointers"),
     *("start_budget_tokens", "prompt_budget_tokens"),
@@ -27,8 +28,11 @@ _RECALL_SETTINGS = (
 
 
 def last_sync() -> dict[str, Any]:
-    """`attempted_at`, `succeeded_at`, `error`, `problem_count`, `problems` and `welcome`."""
-    return files.read_record(host_path("last-sync.json"))
+    """`attempted_at`, `succeeded_at`, `error` and its `remedy`, `problems` and `welcome`."""
+    try:
+        return files.read_record(host_path("last-sync.json"))
+    except PermissionError:  # the report that says so must still be made
+        return {}
 
 
 def record_success(
@@ -38,14 +42,43 @@ def record_success(
     # Each sync names the one before it, which shows when two machines share a key.
     line = {"before": last_sync().get("name"), "name": os.urandom(8).hex()}
     success = {"succeeded_at": times.now(), "error": None, "began": began, "name": line["name"]}
-    sync = _record(problems, welcome=welcome, **success)
+    sync = _record(problems, welcome=welcome, remedy=None, **success)
     observed = observe.observe_all(sync, inventory_probes(sync), afresh=False)
     return {**observed, **_basics(sync), "line": line}
 
 
 def record_failure(error: Exception, problems: list[Problem]) -> None:
+    """Also tells the aggregator, unless the failure is that it cannot be told."""
+    from fleetmem.core.faults import explain_fault
+    from fleetmem.host.connection import Refused, Unreachable
+
+    fault = explain_fault(error) or FleetmemError(str(error))
+    failure = {"error": str(fault), "remedy": fault.remedy}
     with suppress(OSError):  # the failure may be a full disk, and it is the one to show
-        _record(problems, error=str(error))
+        _record(problems, **failure)
+    if not isinstance(error, (Refused, Unreachable)):
+        _send(failure)
+
+
+def send_after_change() -> None:
+    """For a command that may have mended a fault, or made one. It collects nothing."""
+    if last_sync().get("succeeded_at"):
+        from fleetmem.host.triggers import schedule
+
+        schedule.enter_installed_environment()
+        _send({})
+
+
+def _send(failure: dict[str, str]) -> None:
+    """If the aggregator does not answer soon, the next sync tells it."""
+    from fleetmem.host import enrolment
+    from fleetmem.host.connection import connect
+
+    with suppress(FleetmemError, OSError):
+        aggregator, said = enrolment.load(), current()
+        said["last_sync"].update(failure)
+        with connect(aggregator, time.monotonic() + _SEND_SECONDS) as connection:
+            connection.ask("examine", report={**said, "clock": time.time()})
 
 
 def current(request: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -95,12 +128,13 @@ def _recall_settings() -> dict[str, Any]:
     """So that the status page can show what an agent would be given here."""
     try:
         chosen = settings.load()
-    except FleetmemError:  # the check of the installation says why
+    except (FleetmemError, OSError):  # the check of the installation says why
         return {}
     return {name: getattr(chosen, name) for name in _RECALL_SETTINGS}
 
 
 def _record(problems: list[Problem], **fields: object) -> dict[str, Any]:
+    problems = sorted(problems, key=lambda problem: not problem.what.startswith("cannot be read"))
     record = {
         **last_sync(),
         **fields,

@@ -55,12 +55,20 @@ def sync(outcome: Outcome, progress: Progress, coalesce: bool = False) -> None:
     after this call, so it will see whatever prompted this one.
     """
     aggregator = enrolment.load()
-    place_in_queue = files.Lock(host_path("sync-queue.lock"))
-    if coalesce and not place_in_queue.acquire(wait=False):
-        return
-    with sync_lock():
+    place_in_queue, lock = files.Lock(host_path("sync-queue.lock")), sync_lock()
+    try:
+        if coalesce and not place_in_queue.acquire(wait=False):
+            return
+        lock.acquire()
+    except OSError as error:
+        report.record_failure(error, [])
+        raise
+    finally:
         place_in_queue.release()
+    try:
         sync_under_lock(aggregator, outcome, progress)
+    finally:
+        lock.release()
 
 
 def sync_under_lock(aggregator: enrolment.Enrolment, outcome: Outcome, progress: Progress) -> None:

@@ -13,7 +13,7 @@ from fleetmem.core import times
 from fleetmem.core.durations import HOUR
 from tests.support.fleet import modification_times
 from tests.support.local import events, push, session
-from tests.support.probing import configure, end_sync, enrol, faults, probe
+from tests.support.probing import configure, damage_table, end_sync, enrol, faults, probe
 
 
 def test_a_healthy_run_changes_nothing_in_the_vault(aggregator):
@@ -98,21 +98,11 @@ def test_a_conflict_copy_is_reported_and_kept(aggregator):
     assert probe(aggregator, "aggregator", "conflicts")["state"] == "ok"
 
 
-def damage(aggregator, table):
-    store = aggregator.store
-    store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    page = store.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", table)
-    with open(store.path, "r+b") as file:
-        file.seek((page - 1) * store.value("PRAGMA page_size"))
-        file.write(b"\xff" * 100)
-    store.execute("PRAGMA shrink_memory")
-
-
 @pytest.mark.parametrize("table", ["events", "probes"])
 def test_a_damaged_store_turns_the_status_red_even_if_results_cannot_be_stored(aggregator, table):
     push(aggregator, session(), events("Hello."))
     assert probe_run.verify(aggregator).ok
-    damage(aggregator, table)
+    damage_table(aggregator, table)
     found = probe(aggregator, "aggregator", "store")
     assert found["state"] == "fail"
     assert "fleetmem restore" in found["remedy"]

@@ -261,6 +261,7 @@ def try_alerts(aggregator: Aggregator) -> int:
         raise FleetmemError("No address for alerts is set.", remedy)
     if faults := alerts.try_out(aggregator.settings.alerts):
         raise FleetmemError(" ".join(faults), remedy)
+    alerts.deliver(aggregator.health, aggregator.settings.alerts)  # those that were waiting
     return len(aggregator.settings.alerts.urls)
 
 

@@ -192,6 +192,8 @@ def report(aggregator: Aggregator, host: Host, message: Message, body: bytes) ->
         aggregator.hosts.note_report(host, said)
         reports.follow_sync_line(aggregator.store, host, UntrustedJson(said).record("line"))
         checked_facts.take_results(aggregator, host, UntrustedJson(said), times.now())
+        reports.drop_dialled(aggregator.store, host)
+        aggregator.health.reported.setdefault(host.id, False)
         return {"lab": _lab_status(aggregator, host)}
 
 
@@ -209,9 +211,14 @@ def _lab_status(aggregator: Aggregator, host: Host) -> Message:
 
 
 def examine(aggregator: Aggregator, host: Host, message: Message, body: bytes) -> Message:
-    """For `doctor`: the probes of a report that need the aggregator's side. Nothing is stored."""
+    """A report that ends no sync: of `doctor`, a repair or a failure. It counts as a dial's does.
+
+    The reply has the probes of it that need the aggregator's side.
+    """
     now, grace = time.time(), aggregator.settings.verify.asleep_grace
     answer = host_facts.Answer(_report_in(message), now)
+    reports.keep_dialled(aggregator.store, host, *answer)
+    aggregator.health.reported[host.id] = True
     known = host_facts.facts_of(aggregator, host, answer, aggregator.vault.is_available())
     context = judge.context_for(known, grace, now)._replace(where="here")
     results = [probe.judge(known, context, now) for probe in (freshness, key, clock, version)]

@@ -63,6 +63,9 @@ class HealthState:
     unrecorded: FleetmemError | None = None  # why the last run's results are not in the store
     observing: dict[str, Future[Any]] = field(default_factory=dict)  # by probe of the aggregator
     judged_from: dict[int, float] = field(default_factory=dict)  # when each host's last run began
+    # Hosts with a report that nobody has looked at, and whether it calls for a run in any case.
+    reported: dict[int, bool] = field(default_factory=dict)
+    followed: set[int] = field(default_factory=set)  # hosts that are being probed for that
     mount_origins: dict[str, str | None] = field(default_factory=dict)  # as first observed
 
     def note(self, error: Exception) -> None:

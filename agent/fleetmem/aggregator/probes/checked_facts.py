@@ -9,6 +9,7 @@ from fleetmem.core.memory.fact_checks import FAILING, PASSED
 from fleetmem.core.plurals import counted
 from fleetmem.core.probe_result import Result, ok, skipped, warn
 from fleetmem.core.untrusted_json import UntrustedJson
+from fleetmem.host.checks.contract import Context
 
 NAME = "facts"
 _NAMED = 3
@@ -19,7 +20,7 @@ def take_results(aggregator: Aggregator, host: Host, report: UntrustedJson, at: 
         item_records.announce(aggregator.store)
 
 
-def of_host(checks: list[Check], host: Host, is_asleep: bool) -> list[Result]:
+def of_host(checks: list[Check], host: Host, is_asleep: bool, context: Context) -> list[Result]:
     own = [check for check in checks if check.host and check.host.id == host.id]
     if not own:
         return []
@@ -30,7 +31,8 @@ def of_host(checks: list[Check], host: Host, is_asleep: bool) -> list[Result]:
         passing = sum(check.state == PASSED for check in own)
         return [ok(NAME, f"{passing} of {counted(len(own), 'check')} passed, and none fails.")]
     detail = f"A fact's check fails here: {_some(failing)}."
-    remedy = "Mend the machine, or correct the fact. `fleetmem review` shows it."
+    remedy = "Mend the machine, or correct the fact: `fleetmem review` shows it."
+    remedy += context.then("sync")
     return [warn(NAME, detail, "Facts about this machine hold.", remedy)]
 
 

@@ -41,7 +41,7 @@ def judge_host(
     results = [r for probe in of_host.PROBES if (r := probe.judge(facts, context, now))]
     results += judge.judge(context)
     for probe, observed in from_here.items():
-        judged = custom.judge(probe, observed, now, facts.host)
+        judged = context.ending_in_doctor(custom.judge(probe, observed, now, facts.host))
         is_excused = judged.state != OK and (is_asleep or reachable.is_away(facts))
         results.append(custom.while_away(probe) if is_excused else judged)
     return Verdict(_state(facts, results, is_asleep, now), results)
@@ -121,19 +121,22 @@ def aggregator_finding(results: list[Result], redactor: Redactor) -> Finding:
 def host_finding(
     aggregator: Aggregator,
     host: Host,
-    observed: Observations,
+    observed: Observations | None,
     checks: list[Check],
     redactor: Redactor,
     now: float,
 ) -> Finding:
+    """With nothing `observed`, it goes by the host's last report alone."""
     grace, has_vault = (
         aggregator.settings.verify.asleep_grace,
         aggregator.health.has_vault,
     )
     try:
-        facts = host_facts.facts_of(aggregator, host, observed.answer_of(host), has_vault)
-        state, results = judge_host(facts, observed.extras_of(host), grace, now)
-        results += checked_facts.of_host(checks, host, state is HostState.ASLEEP)
+        answer = observed.answer_of(host) if observed else None
+        facts = host_facts.facts_of(aggregator, host, answer, has_vault)
+        state, results = judge_host(facts, observed.extras_of(host) if observed else {}, grace, now)
+        is_asleep, context = state is HostState.ASLEEP, context_for(facts, grace, now)
+        results += checked_facts.of_host(checks, host, is_asleep, context)
     except sqlite3.Error:
         raise
     except Exception as error:  # even a bug costs only this host

@@ -21,16 +21,23 @@ class Report(NamedTuple):
 
 def latest(store: Store, host: Host) -> Report | None:
     row = store.row(
-        """SELECT report, reported_at FROM hosts WHERE id = ?1 AND report IS NOT NULL
-           UNION ALL SELECT report, at FROM dialled_reports WHERE host = ?1 ORDER BY 2 DESC""",
+        """SELECT report, reported_at, 0 FROM hosts WHERE id = ?1 AND report IS NOT NULL
+           UNION ALL SELECT report, at, 1 FROM dialled_reports WHERE host = ?1
+           ORDER BY 2 DESC, 3 DESC""",
         host.id,
     )
     return Report(UntrustedJson(json.loads(row[0])), times.to_seconds(row[1])) if row else None
 
 
 def keep_dialled(store: Store, host: Host, report: dict[str, Any], at: float) -> None:
-    query = "REPLACE INTO dialled_reports VALUES (?, ?, ?)"
-    store.execute(query, host.id, json.dumps(report), times.from_seconds(at))
+    query = """INSERT INTO dialled_reports VALUES (?1, ?2, ?3)
+               ON CONFLICT DO UPDATE SET report = ?2, at = ?3 WHERE at <= ?3 OR at > ?4"""
+    store.execute(query, host.id, json.dumps(report), times.from_seconds(at), times.now())
+
+
+def drop_dialled(store: Store, host: Host) -> None:
+    """At a sync's report. Times are whole seconds, so they cannot tell which of two came last."""
+    store.execute("DELETE FROM dialled_reports WHERE host = ?", host.id)
 
 
 def follow_sync_line(store: Store, host: Host, line: UntrustedJson) -> None:

@@ -136,6 +136,8 @@ def _record(
                 _tell_of(aggregator, found.host, turned, at)
             if found.host and isinstance(answer := observed.answer_of(found.host), Answer):
                 reports.keep_dialled(store, found.host, *answer)
+                if (latest := reports.latest(store, found.host)) and latest.at > answer.at:
+                    aggregator.health.reported[found.id] = True  # while we waited for others
 
 
 def _tell_of(aggregator: Aggregator, host: Host | None, probes: set[str], at: str) -> None:

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    schedule.enter_environment(schedule.load().environment)  # to see what a timer's sync sees
+    schedule.enter_installed_environment()
     name = UntrustedJson(report.last_sync()).record("welcome").text("name") or "this host"
     probes = [{"host": name, **result._asdict()} for result in doctor.run_probes()]
     is_well = all(probe["state"] != FAIL for probe in probes)

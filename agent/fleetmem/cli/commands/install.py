@@ -12,7 +12,7 @@ import shutil
 
 from fleetmem.cli import output, wiring_output
 from fleetmem.core.home import host_path
-from fleetmem.host import enrolment, runtime
+from fleetmem.host import enrolment, report, runtime
 from fleetmem.host.integrations import install
 
 
@@ -52,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
         output.print_json(wiring_output.as_json(runtime_changed, reports))
     else:
         _show(runtime_changed, reports, arguments.dry_run)
+    if not arguments.dry_run:
+        report.send_after_change()
     return wiring_output.exit_code(reports)
 
 
@@ -66,9 +68,9 @@ def _show(runtime_changed: bool, reports: wiring_output.Reports, dry_run: bool) 
 
 def _hints(reports: wiring_output.Reports) -> list[str]:
     hints = []
-    if any(not report.outcomes for report in reports.values()):
+    if any(not each.outcomes for each in reports.values()):
         hints.append("No agent was found here. Install again when there is one, or use --agent.")
-    if any(report.changed for report in reports.values()):
+    if any(each.changed for each in reports.values()):
         hints.append("Agents that are running take this up when they next start.")
     if not shutil.which("fleetmem"):
         folder = shlex.quote(os.path.dirname(runtime.program_path()))

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int | None:
             "This key opens no shell and runs no other command.",
             f"Ask for one of: {', '.join(_VERBS)}.",
         )
-    schedule.enter_environment(schedule.load().environment)
+    schedule.enter_installed_environment()
     return verb()
 
 

@@ -7,7 +7,7 @@ import time
 
 from fleetmem.cli import output
 from fleetmem.cli.arguments import add_json_flag
-from fleetmem.host import enrolment, runtime, triggers
+from fleetmem.host import enrolment, report, runtime, triggers
 from fleetmem.host.triggers import schedule
 
 # Turns a burst of writes into a few syncs.
@@ -25,13 +25,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    current = schedule.load()
+    try:
+        current = schedule.load()
+    except OSError as error:  # a timer's run has nobody else to tell
+        report.record_failure(error, [])
+        raise
     schedule.enter_environment(current.environment)
     if arguments.action == "run":
         _sync_until_quiet(follow_stores=current.kind == "systemd")
         return 0
     if arguments.action == "remove":
         triggers.remove()
+        report.send_after_change()
         return 0
     if arguments.action == "install":
         enrolment.load()
@@ -39,6 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         choice, interval = arguments.use or current.choice, arguments.interval or current.interval
         environment = {**schedule.agent_variables(), **current.environment}
         triggers.install(schedule.Schedule(choice, interval, environment))
+        report.send_after_change()
     return _show(triggers.status(), arguments.json)
 
 

@@ -14,6 +14,7 @@ from fleetmem.core.home import host_path
 from fleetmem.host import runtime, triggers
 from fleetmem.host.integrations import install
 from fleetmem.host.integrations.agents import antigravity
+from fleetmem.host.report import send_after_change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,4 +49,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"runtime: {gone if removed else 'was not installed' if unwired else 'kept'}")
         if removed and os.path.isdir(host_path()):
             output.notice(f"Any key, unsent changes and copy of the vault stay in {host_path()}.")
+    if not (dry_run or removed):  # the code that would send it may just have been deleted
+        send_after_change()
     return wiring_output.exit_code(reports)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from fleetmem.host.checks.contract import Check
 
 CHECKS = (
+    "access",
     "triggers",
     "installation",
     "agents",

@@ -23,7 +23,9 @@ def observe(observation: Observation) -> dict[str, Any]:
     from fleetmem.host.integrations.install_record import InstallRecord
 
     observation.watch(host_path("integrations.json"))
-    for wired in InstallRecord(host_path()).by_owner().values():
+    owners = InstallRecord(host_path()).by_owner()
+    legacy = {(owner.agent, owner.workspace) for owner, wired in owners.items() if wired.legacy}
+    for wired in owners.values():
         observation.watch(
             *(entry.path for entry in wired.entries if entry.role in ("hooks", "mcp"))
         )
@@ -36,6 +38,7 @@ def observe(observation: Observation) -> dict[str, Any]:
                 "workspace": workspace,
                 "account": status.account,
                 "installed": status.installed,
+                "legacy": status.hooks is None and (status.agent, workspace) in legacy,
                 "hooks": status.hooks,
                 "guards": status.guards,
                 "mcp": status.mcp,
@@ -53,17 +56,18 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     found = observed.records("found")
     wired = [agent for agent in found if agent.flag("installed")]
     with_hooks = [agent for agent in wired if agent.flag("hooks") is not None]
-    hooks = _wiring("hooks", "Hooks", with_hooks, context)
+    remedy = _rewiring([a for a in wired if False in (a.flag("hooks"), a.flag("mcp"))], context)
+    hooks = _wiring("hooks", "Hooks", with_hooks, remedy)
     steps = [step for agent in with_hooks for step in agent.texts("steps")]
     if steps and all(agent.flag("hooks") for agent in with_hooks):
         detail = f"{hooks.detail} A step is left that only you can take."
-        hooks = warn("hooks", detail, "The agents run them.", " ".join(steps))
+        hooks = warn("hooks", detail, "The agents run them.", " ".join(steps) + context.then())
     yield hooks
-    yield _wiring("mcp", "MCP entries", wired, context)
-    yield _retention([agent for agent in found if not agent.text("workspace")])
+    yield _wiring("mcp", "MCP entries", wired, remedy)
+    yield _retention([agent for agent in found if not agent.text("workspace")], context)
 
 
-def _wiring(part: str, noun: str, wired: list[UntrustedJson], context: Context) -> Result:
+def _wiring(part: str, noun: str, wired: list[UntrustedJson], remedy: str) -> Result:
     broken = [agent for agent in wired if not agent.flag(part)]
     if not broken:
         names = ", ".join(map(_name, wired))
@@ -72,15 +76,29 @@ def _wiring(part: str, noun: str, wired: list[UntrustedJson], context: Context) 
         agent.text("unreadable") or f"{noun} of {_name(agent)} are gone or switched off."
         for agent in broken
     ]
-    arguments = ["--agent", broken[0].text("agent", 40)]
-    if broken[0].text("workspace"):
-        arguments += ["--workspace", broken[0].text("workspace")]
-    which = shlex.join(arguments)
-    remedy = f"{context.run(f'install {which}')}, or `uninstall {which}` if that was meant."
     return fail(part, " ".join(causes), "They stay as they were installed.", remedy)
 
 
-def _retention(found: list[UntrustedJson]) -> Result:
+def _rewiring(broken: list[UntrustedJson], context: Context) -> str:
+    """One line for all of them, so that one round is enough."""
+    selectors: dict[tuple[str, ...], dict[str, None]] = {}
+    for agent in broken:
+        place = ["--workspace", agent.text("workspace")] * bool(agent.text("workspace"))
+        place += ["--legacy"] * bool(agent.flag("legacy"))  # naming it without would end that
+        selectors.setdefault(tuple(place), {})[agent.text("agent", 40)] = None
+    commands = []
+    for options, names in selectors.items():
+        named = [word for name in names for word in ("--agent", name)]
+        commands.append(context.command(shlex.join(["install", *named, *options])))
+    is_unreadable = any(agent.text("unreadable") for agent in broken)
+    start = "Correct that file, and run" if is_unreadable else "Run"
+    return (
+        f"{start} `{' && '.join(commands)}` {context.where}. "
+        "If an agent was unwired on purpose, use `uninstall` for it in place of `install`."
+    )
+
+
+def _retention(found: list[UntrustedJson], context: Context) -> Result:
     said, remedies = [], []
     for agent in found:
         retention = agent.record("retention")
@@ -95,7 +113,7 @@ def _retention(found: list[UntrustedJson]) -> Result:
     detail = f"{'; '.join(said)}. What was collected stays."
     if remedies:
         expected = f"At least {_SHORT_RETENTION_DAYS} days, to outlast a gap between syncs."
-        return warn("retention", detail, expected, " ".join(remedies))
+        return warn("retention", detail, expected, " ".join(remedies) + context.then())
     return ok("retention", detail)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,8 +29,8 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
         yield fail("backlog", waiting, expected, f"{context.run('sync')}; it names the cause.")
     elif refused:
         detail = f"The aggregator refused records of {refused:,} batch(es)."
-        folder = observed.text("folder") or "the outbox"
-        remedy = f"They are the .refused files in {folder} {context.where}. Read and delete them."
+        kept = f"{shlex.quote(observed.text('folder') or 'outbox')}/*.refused"
+        remedy = f"Read them, and delete them with `rm {kept}` {context.where}.{context.then()}"
         yield warn("backlog", detail, "It takes every record.", remedy)
     else:
         yield ok("backlog", waiting if batches else "The outbox is empty.")

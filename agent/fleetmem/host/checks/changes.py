@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,7 @@ def observe(observation: Observation) -> dict[str, Any]:
         "refused": len(queued["refused"]),
         "set_aside": len(queued["set_aside"]),
         "rescued": len(queued["rescued"]),
+        "set_aside_in": set_aside_root(),
     }
 
 
@@ -37,6 +39,16 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
         parts = [f"{refused:,} change(s) to memory were refused."] * bool(refused)
         parts += [f"{set_aside:,} edit(s) of the replica were set aside."] * bool(set_aside)
         remedy = f"{context.run('status')} to see them."
+        if refused:
+            remedy += (
+                f" Delete the refused ones with `{context.command('status --drop-refused')}`;"
+                " --retry-refused sends them again instead."
+            )
+        if set_aside:
+            folder = shlex.quote(observed.text("set_aside_in"))
+            how = f"with `rm -r {folder}`" if observed.text("set_aside_in") else "there"
+            remedy += f" Make the edits in the vault, and delete the copies {how}."
+        remedy += context.then()
         yield warn("changes", " ".join(parts), "Every change reaches the vault.", remedy)
     else:
         yield ok("changes", waiting if count else "No change to memory is waiting.")

@@ -25,10 +25,25 @@ class Context(NamedTuple):
     patience: float  # seconds for which work may wait for a sync
     probes: Sequence[dict[str, Any]] = ()  # those of the inventory that run on the host
 
+    def command(self, arguments: str) -> str:
+        """The program is named in full, since it may be on no PATH."""
+        return f"{shlex.quote(self.report.text('program') or 'fleetmem')} {arguments}"
+
     def run(self, arguments: str) -> str:
-        """The start of a remedy. The program is named in full, since it may be on no PATH."""
-        program = shlex.quote(self.report.text("program") or "fleetmem")
-        return f"Run `{program} {arguments}` {self.where}"
+        """The start of a remedy."""
+        return f"Run `{self.command(arguments)}` {self.where}"
+
+    def then(self, arguments: str = "doctor") -> str:
+        """The end of a remedy that would otherwise leave the aggregator none the wiser."""
+        return f" Then run `{self.command(arguments)}` {self.where}."
+
+    def quoted(self, advice: str) -> str:
+        """What an error on the host advised, for someone who may be elsewhere."""
+        place = self.where[:1].upper() + self.where[1:]
+        return f"{place}: {advice.replace('`fleetmem ', '`' + self.command(''))}"
+
+    def ending_in_doctor(self, result: Result) -> Result:
+        return result._replace(remedy=result.remedy and result.remedy + self.then())
 
 
 class Check(Protocol):
@@ -43,5 +58,6 @@ class Check(Protocol):
         """Pure: it reads no clock and no file. Any field may be missing or hostile.
 
         Results have fixed names. A warning or a failure says what was expected and what to run.
+        A remedy ends in a command that reports: `sync`, `doctor`, `install` or `triggers`.
         A part that was never installed passes; one that was installed and is gone fails.
         """

@@ -21,7 +21,7 @@ def observe(observation: Observation) -> dict[str, Any]:
     folder = os.path.realpath(fleetmem_home())
     table = os.fsdecode(files.read_bytes(mounts.MOUNT_TABLE) or b"")
     free = free_bytes(folder)
-    if free is not None and free < FAIL_BELOW:
+    if free is not None and free < WARN_BELOW:
         observation.do_not_reuse()
     return {"folder": folder, "free": free, "file_system": mounts.file_system_of(folder, table)}
 
@@ -34,10 +34,13 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     )
     if kind in mounts.NETWORK_TYPES:
         detail = f"{folder} is on a network file system ({kind}), where SQLite gets corrupted."
-        remedy = f"Move FLEETMEM_HOME to a local disk {context.where}, and install again."
+        remedy = (
+            f"Move that folder to a local disk {context.where}, and set FLEETMEM_HOME to its new "
+            "place. From a checkout, run `fleetmem install`, and `triggers install` if it had any."
+        )
         yield fail("disk", detail, "A local disk.", remedy)
     elif free is not None:
-        yield judge_room(folder, free, context.where)
+        yield judge_room(folder, free, f"Free some space {context.where}.{context.then()}")
 
 
 def free_bytes(folder: str) -> int | None:
@@ -46,12 +49,12 @@ def free_bytes(folder: str) -> int | None:
     return disk.f_bavail * disk.f_frsize if disk.f_blocks else None
 
 
-def judge_room(folder: str, free: float, where: str, wanted: float = WARN_BELOW) -> Result:
+def judge_room(folder: str, free: float, remedy: str, wanted: float = WARN_BELOW) -> Result:
     detail = f"{_size(free)} is free for {folder}."
     if free >= wanted:
         return ok("disk", detail)
     state = FAIL if free < FAIL_BELOW else WARN
-    return Result("disk", state, detail, f"At least {_size(wanted)}.", f"Free some space {where}.")
+    return Result("disk", state, detail, f"At least {_size(wanted)}.", remedy)
 
 
 def _size(size: float) -> str:

@@ -20,6 +20,7 @@ Probe = dict[str, Any]
 
 NO_SYSTEMD = "unknown, since no systemd answers"
 
+_NOT_INSTALLED = "not installed"
 _SECONDS_EACH = 3
 _MAX_PROBES = 64
 
@@ -43,7 +44,8 @@ def observe(observation: Observation) -> dict[str, Any]:
 def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     answers = {state.exact("target"): state for state in observed.records("answers")}
     for probe in context.probes:
-        yield judge_one(probe, answers.get(_target(probe)), context.now, context.where)
+        state = answers.get(_target(probe))
+        yield context.ending_in_doctor(judge_one(probe, state, context.now, context.where))
 
 
 def judge_one(probe: Probe, state: UntrustedJson | None, now: float, where: str) -> Result:
@@ -107,7 +109,7 @@ def unit_fault(unit: str, is_users: bool) -> str:
     shown = programs.attempt(*command, unit, env=environ, timeout=_SECONDS_EACH).stdout
     states = dict(line.partition("=")[::2] for line in shown.split())
     if states.get("LoadState") == "not-found":
-        return "not installed"
+        return _NOT_INSTALLED
     state = states.get("ActiveState", NO_SYSTEMD)
     return "" if state in ("active", "reloading") else state
 
@@ -118,6 +120,8 @@ def _judge_unit(name: str, probe: Probe, fault: str, where: str) -> Result:
         return ok(name, f"{unit} is active.")
     control = "systemctl --user" if probe.get("user") else "sudo systemctl"
     remedy = f"Run `{control} restart {shlex.quote(unit)}` {where}."
+    if fault in (_NOT_INSTALLED, NO_SYSTEMD):
+        remedy = f"Install and start it {where}, or correct the probe in the inventory."
     return fail(name, f"{unit} is {fault}.", "It is active.", remedy)
 
 

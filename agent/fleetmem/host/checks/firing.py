@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -68,7 +69,7 @@ def _failing(agent: str, fired: UntrustedJson, context: Context) -> Iterator[Res
     if errors:
         events = " and ".join(error.text("event", 40) for error in errors[:3])
         detail = f"The {events} hook of {agent} last failed: {errors[-1].text('message')}"
-        remedy = f"{context.run('sync')}, then use {agent} again."
+        remedy = f"{context.run('sync')}, and use {agent} again.{context.then()}"
         yield Result("firing", FAIL if len(errors) > 1 else WARN, detail, _EXPECTED, remedy)
 
 
@@ -83,5 +84,8 @@ def _silent(
     if silence > _SLACK_SECONDS and prompted_at <= context.now:
         last = f"last ran {spoken(context.now - fired_at)} ago" if fired_at else "have never run"
         detail = f"{agent} was used {spoken(context.now - prompted_at)} ago, but its hooks {last}."
-        remedy = f"{context.run('install')}, take the steps that it prints, and restart {agent}."
+        remedy = (
+            f"{context.run(shlex.join(['install', '--agent', agent]))}, take the steps that it "
+            f"prints, restart {agent} and give it a prompt.{context.then()}"
+        )
         yield Result("firing", FAIL if silence > DAY else WARN, detail, _EXPECTED, remedy)

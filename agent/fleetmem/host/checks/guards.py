@@ -31,7 +31,8 @@ def observe(observation: Observation) -> dict[str, Any]:
 def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     if invalid := observed.count("invalid"):
         detail = f"{counted(invalid, 'guard')} cannot stop anything. "
-        remedy = "Correct it in the note: under the lesson, indent - guard: `zfs destroy *`"
+        remedy = "Correct it in the note: under the lesson, indent - guard: `zfs destroy *`."
+        remedy += context.then("sync")
         yield warn("guards", detail + " ".join(observed.texts("faults")), "All are valid.", remedy)
     elif valid := observed.count("valid"):
         yield ok("guards", f"{counted(valid, 'guard')} in force.{_passed_by(context.report)}")

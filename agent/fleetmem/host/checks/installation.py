@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,7 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import fleetmem_home, host_path
 from fleetmem.core.probe_result import Result, fail, ok
 from fleetmem.core.untrusted_json import UntrustedJson
-from fleetmem.host import settings
+from fleetmem.host import enrolment, settings
 from fleetmem.host.checks.contract import Context
 from fleetmem.host.checks.observe import Observation
 
@@ -31,6 +32,7 @@ def observe(observation: Observation) -> dict[str, Any]:
         observation.do_not_reuse()
     return {
         "missing": [path for path in joined if not os.path.isfile(path)],
+        "join": _join_arguments(),
         "installed": is_installed,
         "damage": damage,
         "bad_settings": _fault_in_settings(),
@@ -39,18 +41,38 @@ def observe(observation: Observation) -> dict[str, Any]:
 
 def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     if missing := observed.texts("missing"):
-        remedy = f"Run the rollout again, or `fleetmem join` {context.where} and `hosts replace`."
+        remedy = f"Run the rollout again, or `{rejoining(context)}` {context.where}."
+        if any(path.endswith("id_ed25519") for path in missing):
+            remedy += (
+                " Give the key that it prints to `fleetmem hosts replace NAME --key KEY` on the"
+                " aggregator."
+            )
+        remedy += context.then("sync")
         yield fail("installation", f"Missing: {', '.join(missing)}.", "They exist.", remedy)
     elif damage := observed.text("damage"):
         remedy = f"Run the rollout again, or `fleetmem install` {context.where} from a checkout."
         yield fail("installation", damage, "Hooks and timers can run the program.", remedy)
     elif fault := observed.text("bad_settings"):
-        remedy = f"Correct or delete that file {context.where}."
+        remedy = f"Correct that file: nothing is collected until then.{context.then('sync')}"
         yield fail("installation", fault, "The settings can be read.", remedy)
     elif observed.flag("installed"):
         yield ok("installation", "The keys, the settings and the program are in place.")
     else:
         yield ok("installation", "The keys and the settings are in place.")
+
+
+def rejoining(context: Context) -> str:
+    """The command that joins the same aggregator again."""
+    known = context.report.record("installation").text("join")
+    return context.command(known or "join ADDR:PORT --server-key KEY")
+
+
+def _join_arguments() -> str:
+    try:
+        addresses, server_key = enrolment.load()
+    except FleetmemError:
+        return ""
+    return shlex.join(["join", *addresses, "--server-key", server_key])
 
 
 def _damage(program: str, versions: str) -> str:

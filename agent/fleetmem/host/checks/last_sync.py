@@ -9,9 +9,14 @@ from fleetmem.host.checks.contract import Context
 
 def judge(age: float | None, context: Context) -> Result:
     """`age` is None if none has ever finished."""
-    error = context.report.record("last_sync").text("error")
-    failed = f" The last attempt failed: {error}" if error else ""
+    attempt = context.report.record("last_sync")
+    error, advice = attempt.text("error"), attempt.text("remedy")
+    failed = f" The last attempt failed: {error.removesuffix(advice).strip()}" if error else ""
     remedy = f"{context.run('sync')}."
+    if error and context.report.record("access").record("own"):
+        remedy = "Do what `access` says, which ends with a sync."
+    elif error and advice:
+        remedy = advice + context.then("sync")
     if age is None:
         return fail("sync", f"No sync has ever finished.{failed}", "It syncs.", remedy)
     detail = f"The last sync finished {spoken(age)} ago.{failed}"

@@ -42,7 +42,7 @@ def observe_all(
 ) -> dict[str, Any]:
     """Each check's observation, by its name."""
     path, now = host_path("last-observation.json"), time.time()
-    kept = {} if afresh else files.read_record(path)
+    kept = {} if afresh else _kept(path)
     basis = [__version__, last_sync.get("problem_count"), list(probes)]
     before = kept.get("entries") if kept.get("basis") == basis else None
     entries: dict[str, Any] = {}
@@ -61,6 +61,13 @@ def observe_all(
         with suppress(OSError):
             files.write_record(path, {"basis": basis, "entries": entries}, durable=False)
     return {name: entry["seen"] for name, entry in entries.items()}
+
+
+def _kept(path: str) -> dict[str, Any]:
+    try:
+        return files.read_record(path)
+    except PermissionError:  # it is about to be replaced
+        return {}
 
 
 def _is_reusable(entry: Any, now: float) -> bool:

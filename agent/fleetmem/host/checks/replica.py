@@ -39,7 +39,10 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     elif fault := observed.text("fault"):
         yield fail("replica", fault, "Hooks have notes to recall from.", refresh)
     elif observed.flag("searchable") is False:
-        remedy = f"Install a Python whose SQLite has FTS5 {context.where}."
+        remedy = (
+            f"Install a Python whose SQLite has FTS5 {context.where}, and run `fleetmem install` "
+            f"with it, from a checkout.{context.then('sync')}"
+        )
         yield warn("replica", "Sessions cannot be searched.", "SQLite has FTS5.", remedy)
     elif age > context.patience:
         expected = f"At most {spoken(context.patience)}."

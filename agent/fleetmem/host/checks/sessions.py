@@ -5,14 +5,16 @@ The aggregator alone can say whether the sessions seen here have arrived: see it
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from fleetmem.core.home import host_path
 from fleetmem.core.plurals import counted
-from fleetmem.core.probe_result import FAIL, WARN, Result, fail, ok, warn
+from fleetmem.core.probe_result import FAIL, WARN, Result, fail, ok, skipped, warn
 from fleetmem.core.untrusted_json import UntrustedJson
+from fleetmem.host.checks.access import may_name_files
 from fleetmem.host.checks.contract import Context
 from fleetmem.host.checks.observe import Observation
 
@@ -33,26 +35,28 @@ def observe(observation: Observation) -> dict[str, Any]:
         observation.watch(host_path("outbox"))  # a newer session, once collected, clears the fault
     if observation.is_awaited and any(store.get("was_cut") for store in stores):
         observation.do_not_reuse()  # a sync has the time to read a large file to its end
+    for store in stores:
+        if store.get("unreadable_path") and not may_name_files():
+            store["unreadable_path"] = ""
     # Without paths, which could name a folder that is excluded.
-    skipped: Counter[tuple[str, str]] = Counter()
+    counts: Counter[tuple[str, str]] = Counter()
     for problem in UntrustedJson(observation.last_sync).records("problems"):
-        skipped[problem.text("agent"), problem.text("what")] += problem.count("times")
-    kinds = [{"agent": a, "what": what, "times": n} for (a, what), n in skipped.most_common()]
+        counts[problem.text("agent"), problem.text("what")] += problem.count("times")
+    kinds = [{"agent": a, "what": what, "times": n} for (a, what), n in counts.most_common()]
     return {"stores": stores, "skipped": kinds}
 
 
 def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     """Only a problem in the newest file fails the probe: an old one blocks no new session."""
-    remedy = f"{context.run('sync')} to list the files. If the agent was updated, upgrade fleetmem."
-    unreadable = [
-        f"The newest file of {store.text('agent', 40)} is not understood: {what}."
-        for store in observed.records("stores")
-        if (what := store.text("unreadable"))
-    ]
+    closed = {store.text("agent") for store in context.report.record("access").records("stores")}
+    stores = [store for store in observed.records("stores") if store.text("agent") not in closed]
+    unreadable = [store for store in stores if store.text("unreadable")]
     total = context.report.record("last_sync").count("problem_count")
-    changes = [change for store in observed.records("stores") for change in _changes(store)]
+    changes = [change for store in stores for change in _changes(store)]
     if unreadable:
-        yield fail("formats", " ".join(unreadable), _EXPECTED, remedy)
+        detail = " ".join(map(_not_understood, unreadable))
+        paths = [store.text("unreadable_path") for store in unreadable]
+        yield fail("formats", detail, _EXPECTED, _remedy(paths, context))
     elif changes:
         state = FAIL if any(is_sure for is_sure, _ in changes) else WARN
         detail = " ".join(sentence for _, sentence in changes)
@@ -60,16 +64,37 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
         remedy = (
             "Its format may have changed: upgrade fleetmem, which then reads what it missed. If "
             f"a variable moves the agent's folder, set it. {context.run('install')} after either."
+            f"{context.then('sync')}"
         )
         yield Result("formats", state, detail, expected, remedy)
+    elif closed:
+        yield skipped("formats", "It needs the files that `access` names.")
     elif total:
         kinds = "; ".join(
             f"{kind.text('agent', 40)}: {kind.text('what', 100)}"
             for kind in observed.records("skipped")[:_KINDS_SHOWN]
         )
-        yield warn("formats", f"{total:,} record(s) not understood ({kinds}).", _EXPECTED, remedy)
+        detail = f"{total:,} record(s) not understood ({kinds})."
+        yield warn("formats", detail, _EXPECTED, _remedy([], context))
     else:
         yield ok("formats", "Every record was understood.")
+
+
+def _not_understood(store: UntrustedJson) -> str:
+    path = f", {store.text('unreadable_path')}," if store.text("unreadable_path") else ""
+    agent, what = store.text("agent", 40), store.text("unreadable")
+    return f"The newest file of {agent}{path} is not understood: {what}."
+
+
+def _remedy(paths: list[str], context: Context) -> str:
+    upgrade = "If the agent was updated, upgrade fleetmem."
+    if paths and all(paths):
+        move = f"mv -i {shlex.join(paths)} ~/ && {context.command('sync')}"
+        return f"{upgrade} If the file is damaged, move it away with `{move}` {context.where}."
+    return (
+        f"{context.run('sync')} to list the files. {upgrade} Move one that is damaged out of the "
+        f"agent's folder; what was collected stays.{context.then('sync')}"
+    )
 
 
 def _changes(store: UntrustedJson) -> Iterator[tuple[bool, str]]:

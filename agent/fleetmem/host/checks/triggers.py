@@ -31,6 +31,7 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
         yield ok("triggers", "Your own scheduler starts the syncs.")
     elif observed.text("problem"):
         remedy = f"Run `{observed.text('remedy')}` {context.where}."
+        remedy += context.then() * (not observed.text("remedy").endswith("triggers install"))
         yield fail("triggers", observed.text("problem"), f"{kind} starts syncs unattended.", remedy)
     else:
         yield ok("triggers", f"{kind} starts a sync every {spoken(observed.count('interval'))}.")

@@ -132,8 +132,10 @@ def _for_report(found: dict[str, Any]) -> dict[str, Any]:
     readings = list(found["readings"].values())
     telling = next((r for r in readings if r["has_events"] or r["problem"]), readings[0])
     witnessing = found["readings"][_witnessing(found["readings"])]
+    unreadable = "" if telling["has_events"] else telling["problem"]
     return {
-        "unreadable": "" if telling["has_events"] else telling["problem"],
+        "unreadable": unreadable,
+        "unreadable_path": unreadable and list(found["readings"])[readings.index(telling)],
         "was_cut": readings[-1]["was_cut"],
         "prompted_at": witnessing["prompted_at"],
         "latest": witnessing["witness"],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from fleetmem.core import files
@@ -40,6 +41,12 @@ def agent_variables() -> dict[str, str]:
     """The variables now set that move agents' files. A timer's run has no login to set them."""
     names = (name for agent in AGENTS for name in agent.variables)
     return {name: os.environ[name] for name in names if os.environ.get(name)}
+
+
+def enter_installed_environment() -> None:
+    """To see what a timer's sync sees."""
+    with suppress(PermissionError):  # which the probe `access` is about to name
+        enter_environment(load().environment)
 
 
 def enter_environment(environment: Mapping[str, str]) -> None:

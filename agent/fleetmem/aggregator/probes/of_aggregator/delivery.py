@@ -27,7 +27,9 @@ def judge(observed: Found, now: float) -> Result:
         observed.heartbeat_fault * observed.has_heartbeat,
     ]
     if any(faults):
-        remedy = "Correct the [alerts] settings, and try `fleetmem verify --test-alert`."
+        remedy = "Mend the receiver, or correct the [alerts] settings and restart the aggregator."
+        remedy += " Then run `fleetmem verify --test-alert`." * bool(faults[0])
+        remedy += " The heartbeat is tried again after the next good night." * bool(faults[1])
         return warn(NAME, " ".join(faults).strip(), "They are delivered.", remedy)
     if not observed.urls and not observed.has_heartbeat:
         return ok(NAME, "None are set up: see alerts.urls in the settings.")

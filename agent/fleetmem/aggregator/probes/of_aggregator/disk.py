@@ -28,7 +28,8 @@ def observe(aggregator: Aggregator, thorough: bool) -> list[Room]:
 
 def judge(observed: list[Room], now: float) -> Result:
     fullest_first = sorted(observed, key=lambda room: room.free)
-    results = [disk.judge_room(r.folder, r.free, "on that disk", r.wanted) for r in fullest_first]
+    remedy = "Free some space on that disk."
+    results = [disk.judge_room(r.folder, r.free, remedy, r.wanted) for r in fullest_first]
     if not results:
         return skipped(NAME, "The file system does not say how much is free.")
     return next((result for result in results if result.state != OK), results[0])

@@ -35,6 +35,9 @@ def judge(observed: Found, now: float) -> Result:
         return fail(NAME, observed.lost.cause, "It is mounted.", observed.lost.remedy)
     if observed.read_only:
         folder = observed.read_only[0]
-        remedy = f"Mount it for writing, or correct its owner: see `ls -ld {shlex.quote(folder)}`."
+        remedy = (
+            f"Run `chmod u+rwx {shlex.join(observed.read_only)}`. If that is refused, mount the "
+            "vault for writing, or correct its owner."
+        )
         return fail(NAME, f"{folder} cannot be written to.", "It is writable.", remedy)
     return ok(NAME, f"{observed.root} is mounted and writable.")

@@ -20,5 +20,6 @@ def judge(facts: Facts, context: Context, now: float) -> Result | None:
         FAIL if abs(skew) >= _FAIL_SECONDS else WARN,
         f"It is {spoken(abs(skew))} {'ahead of' if skew > 0 else 'behind'} the aggregator's.",
         f"They differ by less than {spoken(_WARN_SECONDS)}.",
-        f"Run `sudo timedatectl set-ntp true` {context.where}, or wherever the clock is wrong.",
+        f"Run `sudo timedatectl set-ntp true` {context.where}, or wherever the clock is wrong."
+        + context.then(),
     )

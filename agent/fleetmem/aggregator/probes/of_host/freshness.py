@@ -27,7 +27,10 @@ def judge(facts: Facts, context: Context, now: float) -> Result | None:
         return fail(NAME, f"Syncs finish, but {said}.", _EXPECTED, remedy)
     if gone := [witness for witness in facts.witnesses if witness.arrival is Arrival.NOTE_GONE]:
         detail = f"The note of {_named(gone[0], context)} was deleted from the vault."
-        remedy = "Run `fleetmem rebuild` to have it back, or `fleetmem forget` to erase it."
+        remedy = (
+            "On the aggregator, run `fleetmem rebuild` to have it back, or "
+            f"`fleetmem forget {shlex.quote(gone[0].id)}` to erase it."
+        )
         return warn(NAME, detail, _EXPECTED, remedy)
     if absent:
         return ok(NAME, f"The next sync brings {_named(absent[0], context)}.")

@@ -16,7 +16,9 @@ def judge(facts: Facts, context: Context, now: float) -> Result | None:
         return ok(NAME, f"It answers at {address} with its pinned key.")
     if is_away(facts):
         return skipped(NAME, f"It is away from {address}, as it often is.")
-    return fail(NAME, fault.cause, f"It answers at {address} with its pinned key.", fault.remedy)
+    is_mended_there = isinstance(fault, dial.Unreachable | dial.Hung)
+    remedy = fault.remedy + context.then() * is_mended_there
+    return fail(NAME, fault.cause, f"It answers at {address} with its pinned key.", remedy)
 
 
 def is_away(facts: Facts) -> bool:
