@@ -38,7 +38,7 @@ class Owner:
         for command in commands_in(fault.remedy):
             if not (leaving_out and re.search(leaving_out, command)):
                 run(command, **placeholders)
-        assert not self.troubles()
+        assert not (left := self.troubles()), left
 
 
 def commands_in(remedy):

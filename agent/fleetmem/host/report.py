@@ -134,7 +134,6 @@ def _recall_settings() -> dict[str, Any]:
 
 
 def _record(problems: list[Problem], **fields: object) -> dict[str, Any]:
-    problems = sorted(problems, key=lambda problem: not problem.what.startswith("cannot be read"))
     record = {
         **last_sync(),
         **fields,

@@ -46,6 +46,7 @@ def found_by_verify(printed, name):
 
 @pytest.mark.fix("of_aggregator.backup")
 def test_an_old_backup(owner, commands, clock):
+    publisher.publish_all(owner.aggregator)
     clock.advance(37 * HOUR)
     owner.follows(owner.sees("backup"))
 
@@ -167,7 +168,7 @@ def test_a_check_that_no_host_can_make(owner):
     enrol(owner.aggregator)
     note = owner.aggregator.vault.root / "Meta/memory.md"
     fact = "- Jellyfin listens on port 8920.\n  - machine: desk\n  - check: `{}`\n"
-    note.write_text(fact.format("socket 8920"))
+    note.write_text(fact.format("port:jellyfin"))
     user_edits.apply_user_edits(owner.aggregator)
     assert "port:8920" in owner.sees("facts", "warn").remedy
     note.write_text(fact.format("port:8920"))

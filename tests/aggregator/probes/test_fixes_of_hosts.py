@@ -146,6 +146,14 @@ def test_files_that_the_account_may_not_read(owner, home, closed):
     assert owner.aggregator.archive.with_id(session.id)
 
 
+def test_a_host_that_cannot_even_connect_names_the_command_itself(owner):
+    os.chmod(host_path(), 0)
+    said = run_bound_by_modes("sync").stderr
+    assert commands_in(said)[0] in run_bound_by_modes("doctor").stdout
+    run(commands_in(said)[0])
+    assert run_bound_by_modes("sync").returncode == 0
+
+
 def test_a_closed_file_is_not_named_where_folders_are_excluded(owner, home):
     settings.save(settings.Settings(exclude_folders=("/work/acme",)))
     ClaudeSession(home, cwd="/work/acme").prompt("Hello.").path.chmod(0)
@@ -385,7 +393,7 @@ def test_a_deleted_note(owner, home, other_choice):
     session = ClaudeSession(home).prompt("Hello.")
     run(SYNC)
     note_of(owner.aggregator, {"id": session.id}).unlink()
-    report.send_after_change()
+    probe_run.verify(owner.aggregator)
     (command,) = [
         c for c in commands_in(owner.sees("freshness", "warn").remedy) if other_choice not in c
     ]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import sqlite3
 
 from fleetmem.cli import output
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.plurals import counted
 from fleetmem.host import enrolment, report, settings
 from fleetmem.host.native.push import take_notice
@@ -30,6 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    try:
+        _sync_and_show(arguments)
+    except (FleetmemError, OSError, sqlite3.Error) as error:
+        from fleetmem.host.checks.access import explain_closed_state
+
+        raise explain_closed_state() or error from None
+
+
+def _sync_and_show(arguments: argparse.Namespace) -> None:
     is_first = enrolment.is_joined() and not report.last_sync()
     if is_first and settings.load().capture == "conversation":
         output.notice(FIRST_RUN_NOTICE)

@@ -19,17 +19,15 @@ from fleetmem.host.checks.contract import Context
 from fleetmem.host.checks.observe import Observation
 from fleetmem.host.sources.files import entries
 
+_OWN_FAULT = "This account may not read or write {}."
 _WRITTEN_IN_PLACE = (".db", ".db-wal", ".db-shm", ".lock")  # the others are replaced whole
 
 
 def observe(observation: Observation) -> dict[str, Any]:
-    if own := [path for path in _own_files() if not _may_use(path)]:
+    if own := _closed_state():
         observation.do_not_reuse()
-        return {"own": _described(own, [host_path()], may_name=True)}
-    # A sync has just tried every file, so without such a problem there is nothing to find.
-    problems = UntrustedJson(observation.last_sync).records("problems")
-    is_likely = any(problem.text("what").startswith("cannot be read") for problem in problems)
-    stores = list(_closed_stores()) if observation.is_awaited or is_likely else []
+        return {"own": own}
+    stores = list(_closed_stores(observation))
     if stores:
         observation.do_not_reuse()
     return {"stores": stores}
@@ -37,7 +35,7 @@ def observe(observation: Observation) -> dict[str, Any]:
 
 def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     if own := observed.record("own"):
-        detail = f"fleetmem may not use its own {_named(own)}."
+        detail = _OWN_FAULT.format(_named(own))
         yield fail("access", detail, "It can read and write its state.", _remedy([own], context))
     elif stores := observed.records("stores"):
         detail = " ".join(
@@ -62,6 +60,19 @@ def _remedy(closed: list[UntrustedJson], context: Context) -> str:
     return f"Run `{' && '.join([*commands, context.command('sync')])}` {context.where}."
 
 
+def explain_closed_state() -> FleetmemError | None:
+    """For a command that failed: the same words, if this is why."""
+    if not (own := _closed_state()):
+        return None
+    remedy = f"Run `{' && '.join(own['commands'])}`, and try again."
+    return FleetmemError(_OWN_FAULT.format(_named(UntrustedJson(own))), remedy)
+
+
+def _closed_state() -> dict[str, Any]:
+    closed = [path for path in _own_files() if not _may_use(path)]
+    return _described(closed, [host_path()], may_name=True) if closed else {}
+
+
 def _own_files() -> list[str]:
     """Two levels deep. The notes of the replica are many, and a sync replaces them."""
     if not os.path.lexists(host_path()):
@@ -77,15 +88,19 @@ def _may_use(path: str) -> bool:
     return os.access(path, wanted) or not os.path.exists(path)
 
 
-def _closed_stores() -> Iterator[dict[str, Any]]:
+def _closed_stores(observation: Observation) -> Iterator[dict[str, Any]]:
     from fleetmem.host.accounts import stores
 
+    # A sync has just tried every file. Unless it met a problem, only a whole store can be closed.
+    has_problems = observation.last_sync.get("problem_count")
     for store in stores():
-        paths = [unit.path for unit in store.find()]
-        paths += [str(fault.filename) for fault in store.faults]
-        roots = [*store.watch_paths(), *store.folders()]
-        closed = dict.fromkeys(filter(None, map(_obstacle, [*store.watch_paths(), *paths])))
-        if closed:
+        paths = store.watch_paths()
+        observation.watch(*paths)
+        roots = [*paths, *store.folders()]
+        if observation.is_awaited or has_problems:
+            paths += [unit.path for unit in store.find()]
+            paths += [str(fault.filename) for fault in store.faults]
+        if closed := dict.fromkeys(filter(None, map(_obstacle, paths))):
             yield {"agent": store.agent, **_described(list(closed), roots, may_name_files())}
 
 

@@ -27,6 +27,8 @@ def observe(observation: Observation) -> dict[str, Any]:
         faults, searchable = [error.cause], False
     if faults:
         observation.do_not_reuse()
+    elif not searchable:
+        observation.watch(path)
     return {"fault": " ".join(faults), "searchable": searchable}
 
 
