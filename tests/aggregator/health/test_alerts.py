@@ -41,7 +41,7 @@ def test_once_when_it_breaks_and_once_when_it_recovers(aggregator, host, inbox):
     assert (alert["title"], alert["type"]) == ("fleetmem: Failing: desk", "failure")
     assert alert["message"].splitlines() == [
         "desk, triggers: It stopped.",
-        "Run `start it` on desk.",
+        "Run `start it` on desk. Then run `fleetmem doctor` on desk.",
     ]
     aggregator.health = state.HealthState(aggregator.locks)  # as a restart does
     assert titles_after_run(aggregator, inbox) == []
