@@ -139,6 +139,8 @@ function answerAsTyped(form) {
   });
 }
 
+// `autofocus` would scroll to the top, also after Back.
+document.querySelector("[data-focus]")?.focus({ preventScroll: true });
 document.querySelectorAll("form[data-instant]").forEach(answerAsTyped);
 document.addEventListener("visibilitychange", onVisibilityChange);
 window.addEventListener("pageshow", onReturn);
