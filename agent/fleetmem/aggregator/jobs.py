@@ -52,9 +52,14 @@ def catch_up(aggregator: Aggregator) -> None:
 
 def watch_memory(aggregator: Aggregator) -> None:
     """Polls, since that works on every file system, network shares included."""
-    notifier, next_look = HostNotifier(aggregator), 0.0
+    notifier, next_look, had_vault = HostNotifier(aggregator), 0.0, aggregator.vault.is_available()
     while not aggregator.stopping.is_set():
         try:
+            if (
+                aggregator.vault.is_available() != had_vault
+            ):  # the verdict must not wait for its turn
+                had_vault = not had_vault
+                probe_all(aggregator)
             if time.monotonic() >= next_look:
                 rest = _look(aggregator)
                 next_look = time.monotonic() + rest

@@ -6,9 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from fleetmem.core.memory import erasing
 from fleetmem.core.notes import escape, properties
 from fleetmem.core.notes.fences import KNOWN_LANGUAGES
 from fleetmem.core.notes.session_note import render_parts
+from fleetmem.core.redaction import fingerprint
 from tests.support.markdown import hostile_text
 
 PARSERS = [MarkdownIt("commonmark"), MarkdownIt("commonmark").enable(["table", "strikethrough"])]
@@ -82,6 +84,7 @@ AS_TYPED = [
     r"Logs go to /var/log/*/archive/* on \\nas\media, says __init__.py.",
     r"2*3*4, (*args, **kwargs), **not bold**, _a_ ~~b~~ and ^a\.b\*$",
     r"grep 'a\|b' *.md | sed s/\_/\\/",
+    "smb://nas/share/*/daily/* and http://nas/pkg/__init__.py",
     "1. is no list",
     "> is no quote",
 ]
@@ -108,6 +111,21 @@ def test_a_reply_keeps_its_emphasis_and_its_paths():
         r"Done: all of /var/log/*/archive/* is on \\nas\media; see __init__.py."
     )
     assert escape.unescape(escape.prose(reply)) == reply
+
+
+def test_a_word_after_code_that_holds_an_address_is_kept_too():
+    assert shown(escape.inline("`curl http://nas/x` for __main__.py")).endswith("__main__.py")
+    assert shown(escape.prose(r"${a[*]} ${b[*]} C:\me\_tmp")) == r"${a[*]} ${b[*]} C:\me\_tmp"
+
+
+@pytest.mark.parametrize(
+    "secret", ["Tr0ub*dor7!", "Xk9_mq2Lp_?", "Zorb*x|Quux_*77$a$", "correct *horse* Flimb_ staple"]
+)
+def test_a_secret_is_erased_though_part_of_it_was_set_as_code(secret):
+    erase = erasing.of_fingerprints([fingerprint(secret)])
+    erased = erase(escape.inline(f"The word is {secret} for a*<b>"))
+    assert escape.unescape(erased) == "The word is [redacted] for a*<b>"
+    inert_tokens(erased, PARSERS[0])
 
 
 def test_a_fact_from_before_words_were_set_as_code_reads_as_it_did():

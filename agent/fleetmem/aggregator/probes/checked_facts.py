@@ -31,7 +31,7 @@ def of_host(checks: list[Check], host: Host, is_asleep: bool, context: Context) 
         passing = sum(check.state == PASSED for check in own)
         return [ok(NAME, f"{passing} of {counted(len(own), 'check')} passed, and none fails.")]
     detail = f"A fact's check fails here: {_some(failing)}."
-    remedy = "Mend the machine, or correct the fact: `fleetmem review` shows it."
+    remedy = "Mend the machine, or correct the fact: `fleetmem why ID` shows it."
     remedy += context.then("sync")
     return [warn(NAME, detail, "Facts about this machine hold.", remedy)]
 

@@ -12,7 +12,7 @@ _LEAST_STEM_CHARS = 4
 _NEARBY_CHARS = 1200  # a snippet starts a little before its match
 # Pairs of what is found, and what stays of it. A lone `*` or `_` may be a path's, and stays.
 _SIGNS = (
-    (r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),
+    (r"!?\[\[(?! )(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),
     (r"\[([^\[\]]+)\]\([^()\s]+(?:\)|…$)", r"\1"),
     (r"(?<![\w/*])\*\*(?![/*\s])|(?<![/*\s])\*\*(?![\w/*])", ""),
     (r"(?:^|(?<=\s))(?:#{2,6}|```+\w*|\|?(?: ?:?-{3,}:? ?\|)+|\^m-[0-9a-f]{6,})(?=\s|$)", ""),

@@ -40,6 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
     unwired = everything and all(report.ok for report in reports.values())
     if unwired and not dry_run:
         triggers.remove()  # they would go on calling a program that is gone
+    if not dry_run:  # while the code that sends it is still there
+        send_after_change()
     removed = unwired and runtime.uninstall(dry_run)
     if arguments.json:
         output.print_json(wiring_output.as_json(removed, reports))
@@ -49,6 +51,4 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"runtime: {gone if removed else 'was not installed' if unwired else 'kept'}")
         if removed and os.path.isdir(host_path()):
             output.notice(f"Any key, unsent changes and copy of the vault stay in {host_path()}.")
-    if not (dry_run or removed):  # the code that would send it may just have been deleted
-        send_after_change()
     return wiring_output.exit_code(reports)

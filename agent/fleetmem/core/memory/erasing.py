@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from fleetmem.core.memory import tags
+from fleetmem.core.notes import verbatim
 from fleetmem.core.notes.guard import BREAK
 from fleetmem.core.redaction import Redactor, printable
 from fleetmem.core.redaction.blocklist import BlockedSecret
@@ -18,16 +19,23 @@ def of_fingerprints(fingerprints: list[str]) -> Eraser:
     """Finds these secrets alone, also where Markdown or JSON has escaped them."""
     secrets = [BlockedSecret(record) for each in fingerprints for record in each.split("+")]
 
-    def erase(text: str) -> str:
-        if not secrets:
-            return text
+    def find(text: str) -> list[tuple[int, int]]:
         # A file's name may hold surrogates. One "?" for each keeps the positions.
         plain = text.encode(errors="replace").decode()
         spans = [span for secret in secrets for span in secret.find(plain)]
         if "\\" in plain:
             view = Unescaped(plain)
             spans += (view.original_span(span) for s in secrets for span in s.find(view.text))
-        text = replace_spans(text, outside_markers(text, spans), MARKER)
+        return outside_markers(text, spans)
+
+    def erase(text: str) -> str:
+        if not secrets:
+            return text
+        text = replace_spans(text, find(text), MARKER)
+        if f"{BREAK}`" in text:
+            text = replace_spans(
+                text, outside_markers(text, verbatim.find_across(text, find)), MARKER
+            )
         return "\n".join(map(without_breaks, text.split("\n"))) if BREAK in text else text
 
     def without_breaks(line: str) -> str:

@@ -7,10 +7,13 @@ the file, and for older hosts. A zero-width space before the backticks says that
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from fleetmem.core.notes.guard import BREAK
 from fleetmem.core.notes.patterns import pattern
+
+Span = tuple[int, int]
 
 # Longer runs are escaped: each length can cost one search to the end of the line.
 SPAN = r"`(?<!``)(?P<more>`{0,7})(?!`)(?P<code>.*?[^`\n])`(?P=more)(?!`)"
@@ -23,12 +26,13 @@ _IN_TYPED = (
 )
 # In an agent's Markdown, only those that plainly belong to a path, a pattern or a name.
 _IN_MARKDOWN = (
-    r"\*(?<!\*\*)(?:(?<=/\*)(?!\*)|(?=/|\.\w)|(?<=\w\*)(?=\w))|__(?<!\w__)\w+__|\\\\(?=\w)"
+    r"\*(?<!\*\*)(?:(?<=/\*)(?!\*)|(?=/|\.\w)|(?<=\w\*)(?=\w))|__(?<!\w__)\w+__"
+    r"|\\\\(?=\w)|\[\*\]|\\(?<=:\\)[\w\\]*\\_"
 )
 _PIECE = rf"{SPAN}|[^\s`|]+"
 _EDGES = r"""([("']*(?:\*\*(?![/*]))?)(.*?)((?:(?<![/*])\*\*)?(?:(?<!\\)[.,;:!?)"'])*)"""
 _TYPED_EDGES = r"""([("']*)(.*?)((?:(?<!\\)[.,;:!?)"'])*)"""
-_LINKED = r"://|\]\(|(?i:www\.|mailto:)"
+_ADDRESS = r"://|(?i:www\.|mailto:)"
 _LONGEST_WORD = 2000
 
 
@@ -44,18 +48,36 @@ def protect(text: str, is_typed: bool) -> str:
     return "".join(_line(line, risk, is_typed) if risk.search(line) else line for line in ended)
 
 
+def find_across(text: str, find: Callable[[str], list[Span]]) -> list[Span]:
+    """What `find` sees once our backticks are gone. Each span takes in the whole of its words."""
+    words = list(pattern(OURS).finditer(text))
+    marks = {
+        at
+        for w in words
+        for at in (*range(w.start(), w.start("word")), *range(w.end("word"), w.end()))
+    }
+    kept = [at for at in range(len(text)) if at not in marks]
+    spans = []
+    for first, after in find("".join(text[at] for at in kept)):
+        start, end = kept[first], kept[after - 1] + 1
+        crossed = [word for word in words if word.start() < end and word.end() > start]
+        if crossed:
+            spans.append((min(start, crossed[0].start()), max(end, crossed[-1].end())))
+    return spans
+
+
 def _line(line: str, risk: re.Pattern[str], is_typed: bool) -> str:
     """Our backticks must not pair with a stray one, nor become part of a web address."""
     strays = pattern("`+").findall(pattern(SPAN).sub("", line))
     longest = max(map(len, pattern("`+").findall(line))) if strays else 0
-    if longest > 7 or pattern(rf"(?:{_LINKED})\S*[`|]").search(line):
+    if longest > 7 or pattern(rf"(?:{_ADDRESS})\S*[`|]").search(pattern(SPAN).sub("`", line)):
         return line
     return pattern(_PIECE).sub(partial(_piece, risk, is_typed, "`" * (longest + 1)), line)
 
 
 def _piece(risk: re.Pattern[str], is_typed: bool, ticks: str, found: re.Match[str]) -> str:
     line, piece = found.string, found[0]
-    if found["code"] or len(piece) > _LONGEST_WORD or pattern(_LINKED).search(piece):
+    if found["code"] or len(piece) > _LONGEST_WORD or "](" in piece or "<http" in piece:
         return piece
     hit = risk.search(line, found.start(), found.end() + 1)
     if not hit or hit.start() >= found.end():

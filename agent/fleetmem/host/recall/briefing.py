@@ -51,6 +51,7 @@ def _urgency(item: Item) -> tuple[bool, bool, bool]:
 def _item(machine: str, item: Item) -> Entry:
     """Without its source, for which there is no room. Its id leads there."""
     brief = item._replace(text=shorten(item.text, _ITEM_CHARS), machine="", source_path=None)
+    brief = brief._replace(date=None) if item.checks else brief
     return item_entry(f"Known about {machine}", brief, f"about {machine}, which a command reaches")
 
 
