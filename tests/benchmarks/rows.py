@@ -34,7 +34,8 @@ _GUARDS = [
     for verb in ("destroy", "remove", "delete", "prune")
 ]
 _BEFORE_COMMAND = (
-    ("nothing to say", "ssh nas 'sudo zfs list -o name,used | sort' && docker ps", 1.5),
+    ("nothing to say", "sudo zfs list -o name,used | sort && docker ps", 1.5),
+    ("ssh, after its briefing", "ssh nas 'sudo zfs list -o name,used | sort' && docker ps", 1.5),
     ("a mere mention", "git commit -m 'Never zfs destroy tank'", 1.5),
     ("stopped", "ssh nas 'sudo zfs destroy tank/old'", None),
 )
@@ -221,6 +222,8 @@ class Rows(ExitStack):
     def _before_command(self, lab, command, is_stopped):
         tool = {"tool_name": "Bash", "tool_input": {"command": command}}
         payload = json.dumps({"session_id": "one", "cwd": str(lab.host.home), **tool})
+
+        lab.run("hook", "claude-code", "PreToolUse", stdin=payload)  # takes any briefing
 
         def ask(_):
             cost = lab.run("hook", "claude-code", "PreToolUse", stdin=payload)

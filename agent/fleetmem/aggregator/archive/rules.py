@@ -8,6 +8,7 @@ from fleetmem.core.index import terms, word_weights
 from fleetmem.core.index.vocabulary import STOP_WORDS
 
 _MOST_PROMPT_CHARS = 1500  # a longer one is a specification, or another agent's brief
+_OPENING_CHARS = 80
 _MOST_SURE_WORDS, _MOST_WORDS = 25, 40
 
 
@@ -91,8 +92,8 @@ _OF_ONE_PART = _pattern(
     r"|\b(?:always|never) (?:show|display|render|hide|return) (?!me\b)"
 )
 _MISTYPED = {
-    "always": re.compile(r"\b(?:alwyas|alway|allways|alwasy|alwys|aways)\b", re.I),
-    "never": re.compile(r"\b(?:nevr|nver|nerver|neevr|nevre)\b", re.I),
+    **dict.fromkeys(("alwyas", "alway", "allways", "alwasy", "alwys", "aways"), "always"),
+    **dict.fromkeys(("nevr", "nver", "nerver", "neevr", "nevre"), "never"),
 }
 
 
@@ -122,7 +123,8 @@ def in_prompt(prompt: str, is_first: bool) -> list[Rule]:
 
 def takes_back(prompt: str) -> bool:
     """Whether it withdraws what the person said before."""
-    return bool(_TAKES_BACK.search(own_words.surely_typed(prompt)[:80]))
+    found = _TAKES_BACK.search(prompt, 0, _OPENING_CHARS)
+    return bool(found and found[0] in own_words.surely_typed(prompt))
 
 
 def _of_sentence(sentence: str, is_first: bool) -> Rule | None:
@@ -131,8 +133,8 @@ def _of_sentence(sentence: str, is_first: bool) -> Rule | None:
     remembered = _TO_REMEMBER.fullmatch(sentence)
     introduced = remembered or _INTRODUCED.fullmatch(sentence)
     said = meant = (introduced[1] if introduced else sentence).rstrip(".! ")
-    for word, slips in _MISTYPED.items():
-        meant = slips.sub(word, meant)
+    if not _MISTYPED.keys().isdisjoint(said.lower().split()):
+        meant = " ".join(_MISTYPED.get(word.lower(), word) for word in said.split())
     if introduced or _UNIVERSAL.search(meant):
         is_of_one_part = not remembered and _OF_ONE_PART.search(meant)
         is_sure = not (_points_at_the_moment(meant) or is_of_one_part)

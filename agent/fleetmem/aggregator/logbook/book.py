@@ -87,6 +87,7 @@ class Sheet:
 class Logbook:
     def __init__(self, store: Store, hosts: Registry, queue: PublishQueue, zone: tzinfo | None):
         self._store, self._hosts, self._queue, self.zone = store, hosts, queue, zone
+        self._aliases: dict[int, dict[str, str]] = {}  # by host, as in the store
         self.has_news = False  # an agent is changing a machine now, and hosts should learn of it
 
     def local(self, at: str) -> datetime:
@@ -98,9 +99,9 @@ class Logbook:
     def machine_of(self, target: str, seen_from: int | None = None) -> str:
         """`seen_from` is the id of a host, whose ssh may have this name as an alias."""
         name = machines.plain(target)
-        aliases = self._store.get(f"{_ALIASES} {seen_from}") if seen_from else None
+        aliases = self._aliases_of(seen_from) if seen_from else {}
         host = self._hosts.reached_by(target) or self._hosts.reached_by(name)
-        return str((aliases or {}).get(name) or (host.origin if host else name))
+        return aliases.get(name) or (host.origin if host else name)
 
     def take_aliases(self, host: Host, said: object) -> bool:
         """Its ssh's names for enrolled hosts. Returns whether they are news."""
@@ -109,10 +110,16 @@ class Logbook:
         aliases = {
             alias: other.origin for alias, other in found if other and machines.is_name(alias)
         }
-        is_news: bool = (self._store.get(f"{_ALIASES} {host.id}") or {}) != aliases
+        is_news = self._aliases_of(host.id) != aliases
         if is_news:
             self._store.set(f"{_ALIASES} {host.id}", aliases)
+            del self._aliases[host.id]
         return is_news
+
+    def _aliases_of(self, host_id: int) -> dict[str, str]:
+        if host_id not in self._aliases:
+            self._aliases[host_id] = self._store.get(f"{_ALIASES} {host_id}") or {}
+        return self._aliases[host_id]
 
     def host_of(self, machine: str) -> Host | None:
         return next((host for host in self._hosts.all() if host.origin == machine), None)

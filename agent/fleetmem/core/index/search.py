@@ -33,7 +33,7 @@ PASSAGE_FACTOR = 2
 SCORE_PER_WEIGHT = 1 + ranking.WHOLE_CHUNK_SHARE  # of a candidate that has each term once
 OVERTAKEN_SHARE = 0.9  # of a score, where a newer note has the same terms together
 MAKER_FACTOR = 4  # for the session that made a commit, against those that mention it
-MOST_ITEM_TERMS, ITEMS_WEIGHED = 50, 20
+MOST_ITEM_TERMS, ITEMS_WEIGHED = 3, 10
 QUOTES = (4, 2)  # from the best notes; one from each of the others
 
 
@@ -165,7 +165,7 @@ def _hit_by_words(
     asked: str,
     terms: list[Term],
 ) -> Hit:
-    if item := _best_item(db, candidate.note, asked, terms):
+    if item := _best_item(db, candidate, asked, terms):
         return _hit_of_item(db, candidate.note, *item, terms, score, read)
     reading = Reading([(candidate.text, candidate.marks)], candidate.places)
     best = answers.for_snippet(reading)
@@ -174,23 +174,26 @@ def _hit_by_words(
 
 
 def _best_item(
-    db: sqlite3.Connection, note: int, asked: str, terms: list[Term]
+    db: sqlite3.Connection, candidate: Candidate, asked: str, terms: list[Term]
 ) -> tuple[str, str] | None:
     """The id and text of the note's item that matches best, by its cues too."""
     has_items = "SELECT path FROM items JOIN notes USING (path) WHERE notes.id = ? LIMIT 1"
-    if not (found := db.execute(has_items, (note,)).fetchone()):
+    if not (found := db.execute(has_items, (candidate.note,)).fetchone()):
         return None
     from fleetmem.core.index.terms import terms_of
 
-    wanted, finder = terms_of(asked)[:MOST_ITEM_TERMS], passages.Finder(terms)
+    # Common words would lead to thousands of items.
+    rarest = sorted(candidate.window or terms, key=lambda term: -term.weight)[:MOST_ITEM_TERMS]
+    wanted, finder = terms_of(" ".join(term.forms[0] for term in rarest)), passages.Finder(terms)
     rows = db.execute(
-        f"""SELECT id, text, cues FROM items WHERE path = ? AND (instr(?, id) OR number IN (
-            SELECT item FROM item_terms JOIN items ON number = item
-            WHERE term IN ({catalog.placeholders(wanted)}) AND path = ?1
-            GROUP BY item ORDER BY count(*) DESC, item DESC LIMIT {ITEMS_WEIGHED}))
-        ORDER BY date DESC""",
-        (found[0], asked, *wanted),
+        "SELECT id, text, cues FROM items WHERE id = ? AND +path = ?", (asked.strip(" ^"), found[0])
     ).fetchall()
+    rows += db.execute(
+        f"""SELECT id, text, cues FROM item_terms CROSS JOIN items ON number = item
+        WHERE term IN ({catalog.placeholders(wanted)}) AND path = ?
+        GROUP BY item ORDER BY count(*) DESC, date DESC LIMIT ?""",
+        (*wanted, found[0], ITEMS_WEIGHED),
+    )
 
     def weight(row: tuple[str, str, str]) -> float:
         return passages.weigh(dict.fromkeys(finder.places(" ".join(row)), 1))
