@@ -40,6 +40,7 @@ def is_ok(client):
     return is_ok
 
 
+@pytest.mark.fix("of_aggregator.evaluation")
 def test_a_regression_leads_the_page_until_its_fix_is_run(nights, aggregator, look, client):
     assert is_ok(client)
     nights.add(*CLEAN)

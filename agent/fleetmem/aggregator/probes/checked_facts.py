@@ -26,12 +26,12 @@ def of_host(checks: list[Check], host: Host, is_asleep: bool, context: Context) 
         return []
     if is_asleep:
         return [skipped(NAME, "The host is asleep.")]
-    failing = [f"{c.item_id} ({c.wanted})" for c in own if c.state == FAILING]
+    failing = [check for check in own if check.state == FAILING]
     if not failing:
         passing = sum(check.state == PASSED for check in own)
         return [ok(NAME, f"{passing} of {counted(len(own), 'check')} passed, and none fails.")]
-    detail = f"A fact's check fails here: {_some(failing)}."
-    remedy = "Mend the machine, or correct the fact: `fleetmem why ID` shows it."
+    detail = f"A fact's check fails here: {_some([f'{c.item_id} ({c.wanted})' for c in failing])}."
+    remedy = f"Mend the machine, or correct the fact in {failing[0].path}."
     remedy += context.then("sync")
     return [warn(NAME, detail, "Facts about this machine hold.", remedy)]
 

@@ -18,8 +18,9 @@ def judge(observed: status.Standing | None, now: float) -> Result:
     if observed is None:
         return skipped(NAME, "The vault is not there.")
     if problem := observed.problem:
-        finding = fail if observed.regressed else warn
-        return finding(NAME, problem.cause, _EXPECTED, problem.remedy)
+        if observed.regressed:
+            return fail(NAME, problem.cause, _EXPECTED, problem.remedy)
+        return warn(NAME, problem.cause, _EXPECTED, problem.remedy)
     if observed.no_score:
         return ok(NAME, observed.no_score)
     latest = observed.rows[-1]
