@@ -10,7 +10,7 @@ from tests.fleet.agents import prepare as agents
 from tests.fleet.agents.network import Network
 from tests.fleet.lab.waiting import wait_until
 from tests.fleet.model import insistent, prepare, scripted
-from tests.support.dreaming import JOURNAL, LESSON, answer, fix_something, lesson
+from tests.support.dreaming import JOURNAL, LESSON, fix_something, whole_answer
 from tests.support.fleet import files_under
 from tests.support.stores import ClaudeSession
 
@@ -43,7 +43,7 @@ def test_claude_teaches_another_host_and_leaves_no_trace_to_dream_about(lab, net
     claude = agents.folder() / "node_modules/.bin/claude"
     folder, program, diary = lab.folder / "model", lab.folder / "claude", desk.home / "diary.txt"
     folder.mkdir()
-    (folder / "answer.json").write_text(answer(lessons=[lesson()]))
+    (folder / "answer.json").write_text(whole_answer())
     lab.popen([sys.executable, "-m", scripted.__name__, folder])
     wait_until((folder / "url").exists, 60)
     program.write_text(scripted.wrapper(claude, folder, desk.home))

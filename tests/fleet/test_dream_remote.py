@@ -10,7 +10,7 @@ from tests.fleet.lab.cache import CHECKOUT
 from tests.fleet.lab.waiting import wait_until
 from tests.fleet.model import scripted
 from tests.fleet.rollout import hand_over
-from tests.support.dreaming import LESSON, LESSONS, answer, fix_something, lesson
+from tests.support.dreaming import LESSON, LESSONS, fix_something, whole_answer
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -45,7 +45,7 @@ def test_the_opted_in_host_runs_the_model_and_each_obstacle_is_named(lab):
     assert "On desk: The program claude was not found" in dream().stderr
 
     folder = f"{desk.home}/model"
-    desk.write("model/answer.json", answer(lessons=[lesson()]))
+    desk.write("model/answer.json", whole_answer())
     desk.popen(["python3", "-m", scripted.__name__, folder], env=source)
     wait_until(desk.path("model/url").exists, 60)
     script = scripted.wrapper(f"/mnt/claude/{claude.name}", folder, desk.home)

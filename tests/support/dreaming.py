@@ -58,6 +58,12 @@ def fact(text=FACT, evidence=(3,), quote="now listens on port 8920", **fields):
     return {"text": text, "evidence": evidence, "quote": quote, **usual, **fields}
 
 
+def whole_answer():
+    """Teaches `LESSON`, with every field of the schema, since the real `claude` insists on them."""
+    taught = lesson(scope="global", cues=["start the containers"])
+    return answer(title="", outcome="", lessons=[taught])
+
+
 def verdicts(*given):
     return json.dumps({"verdicts": [{"proposal": n, "verdict": v} for n, v in enumerate(given, 1)]})
 

@@ -1,7 +1,7 @@
 """A model for the real `claude` to call, inside a lab: `python -m ...scripted FOLDER`.
 
-It writes its address to FOLDER/url, gives FOLDER/answer.json as structured output, and adds each
-request to FOLDER/requests.jsonl.
+It writes its address to FOLDER/url, gives FOLDER/answer.json as structured output, stands by it
+when asked again, and adds each request to FOLDER/requests.jsonl.
 """
 
 import json
@@ -12,6 +12,8 @@ from pathlib import Path
 from tests.support.scripted_model import Request, ScriptedModel, ToolCall
 
 TOOL = "StructuredOutput"
+# The second opinion and the cues, each by the one field that it asks for.
+FOLLOW_UPS = {"verdicts": [{"proposal": 1, "why": "It held.", "verdict": "keep"}], "items": []}
 
 
 def requests_in(folder):
@@ -29,12 +31,18 @@ def wrapper(program, folder, home):
     )
 
 
+def _output(request, folder):
+    (schema,) = (tool["input_schema"] for tool in request.body["tools"] if tool["name"] == TOOL)
+    follow_up = {name: FOLLOW_UPS[name] for name in schema["properties"] if name in FOLLOW_UPS}
+    return follow_up or json.loads((folder / "answer.json").read_text())
+
+
 def _serve(folder):
     def script(request):
         with (folder / "requests.jsonl").open("a") as log:
             print(json.dumps(request), file=log)
         if TOOL in request.tools and "tool_result" not in request.text:
-            return ToolCall(TOOL, json.loads((folder / "answer.json").read_text()))
+            return ToolCall(TOOL, _output(request, folder))
         return "Done."
 
     with ScriptedModel(script) as model:
