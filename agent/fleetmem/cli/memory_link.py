@@ -7,6 +7,7 @@ import os
 import sys
 
 from fleetmem.cli import aggregator_link, output
+from fleetmem.cli.arguments import Once
 from fleetmem.core.agents import AGENTS, DETECTION_ORDER
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.memory.change import Author, Receipt
@@ -23,7 +24,7 @@ def add_attribute_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="something that a user might type when it matters; give about three",
     )
-    parser.add_argument("--on", metavar="MACHINE", help="the machine that it is about")
+    parser.add_argument("--on", action=Once, metavar="MACHINE", help="the machine that it is about")
 
 
 def add_author_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,9 +60,10 @@ def enrolled_machines() -> dict[str, list[str]]:
 
 def may_be_a_host(machine: str) -> bool:
     from fleetmem.core import machines
+    from fleetmem.host.memory import guards
 
     enrolled = enrolled_machines()
-    names = machines.names_of(machine, enrolled)
+    names = machines.names_of(guards.fleet_name(machine), enrolled)
     return not enrolled or not names.isdisjoint(map(machines.plain, enrolled))
 
 

@@ -129,6 +129,24 @@ def test_an_address_joins_the_host_that_it_turns_out_to_be(aggregator):
     assert len(listed(aggregator, "store")) == 2
 
 
+def test_a_mistyped_name_gets_no_note_but_a_host_keeps_the_attempt(aggregator):
+    enrol(aggregator, "nas")
+    error = "ssh: Could not resolve hostname {}: Name or service not known"
+    tries = [ran(f"ssh {n} halt", failed=True, error=error.format(n)) for n in ("nass", "nas")]
+    push(aggregator, session(), events(*tries))
+    assert aggregator.vault.names_in("Hosts") == ["desk.md", "nas.md"]
+    assert [each["command"] for each in listed(aggregator)] == ["ssh nas halt"]
+
+
+def test_a_former_name_stays_until_another_host_takes_it(aggregator):
+    enrol(aggregator, "nas")
+    hosts.rename(aggregator, "nas", "store")
+    hosts.rename(aggregator, "store", "tank")
+    assert {"nas", "store"} < set(hosts.machines(aggregator)["tank"])
+    enrol(aggregator, "store")
+    assert "store" not in hosts.machines(aggregator)["tank"]
+
+
 def test_a_forgotten_session_leaves_the_logbook(aggregator, tmp_path):
     header = session(title="The okapi job")
     push(aggregator, header, events("Stop the okapi.", ran("ssh okapi halt")))

@@ -54,6 +54,35 @@ def test_a_guard_reaches_other_hosts_and_a_typed_one_is_checked(served):
     (probe,) = (each for each in probes if each["name"] == "guards")
     assert probe["state"] == "warn"
     assert "names no program" in probe["detail"] and "not a bullet indented" in probe["detail"]
+    line = served.note(LESSONS).splitlines().index("- No force.") + 1
+    assert f"at line {line} of {LESSONS} names no program" in probe["detail"]
+
+
+def test_a_guard_holds_for_its_machine_by_an_alias_and_after_a_rename(served):
+    desk, nas = served.add_host("study"), served.add_host("shelf")
+    (desk.home / ".ssh").mkdir(exist_ok=True)
+    (desk.home / ".ssh/config").write_text("Host storage\n  HostName shelf.lan\n")
+    run(desk, "sync")
+    guard = ("add-lesson", "Keep the photos.", "--guard", "shred ~/photos/*", "--on", "storage")
+    assert "give one --on" in desk.run(*guard, "--on", "pi", expect=2).stderr
+    assert "No host is named" not in run(desk, *guard).stderr
+    served.run("hosts", "rename", "shelf", "cellar")
+    run(desk, "sync")
+    run(nas, "sync")
+    assert stops(nas, f"shred {nas.home}/photos/a") and stops(desk, "ssh cellar 'shred ~/photos/a'")
+    assert not stops(desk, "shred ~/photos/a")
+
+
+def test_only_the_command_line_adds_cues_to_an_item_that_is_there(aggregator):
+    def said_again(*cues, from_cli):
+        made = change.new("lesson", CODEX, text=LESSON, cues=cues)
+        send(aggregator, made._replace(from_cli=from_cli))
+        return item_records.guarded_items(aggregator)[0].cues
+
+    save(aggregator, LESSONS, GUARDED)
+    assert said_again("free some space", from_cli=False) == ""
+    assert said_again("pool is full", from_cli=True) == "pool is full"
+    assert said_again("pool is full", "pool", from_cli=True) == "pool is full; pool"
 
 
 @pytest.mark.parametrize(

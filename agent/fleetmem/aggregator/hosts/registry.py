@@ -5,7 +5,7 @@ import re
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fleetmem.aggregator.hosts.policy import HostPolicy
@@ -16,6 +16,7 @@ from fleetmem.core.errors import FleetmemError
 from fleetmem.core.machines import LAN_SUFFIXES, plain
 
 _NAME = r"[^\W_][\w.@-]{0,62}"
+_FORMER_NAMES = "former_names"  # in the store, and a host's id
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,13 @@ class Host:
     key: str | None  # None once removed
     policy: HostPolicy
     enrolled_at: str
+    former_names: tuple[str, ...] = ()  # so that a guard or a fact that names one still holds
 
     @property
     def spellings(self) -> set[str]:
         """The names and addresses by which a command may reach it, in lower case."""
-        names = {self.name + suffix for suffix in ("", *LAN_SUFFIXES)} | set(self.policy.aliases)
+        names = {self.name + suffix for suffix in ("", *LAN_SUFFIXES)}
+        names.update(self.policy.aliases, self.former_names)
         if self.policy.address:
             names.add(split_address(self.policy.address)[0])
         return {name.lower() for name in names}
@@ -141,7 +144,9 @@ class Registry:
     def rename(self, host: Host, new_name: str) -> None:
         if self.find(new_name) not in (None, host):
             raise FleetmemError(f"There is already a host named {new_name}.", "Pick another name.")
-        self._update(host, name=_checked_name(new_name))
+        with self._changing():
+            self._store.set(f"{_FORMER_NAMES} {host.id}", [*self._names_before(host), host.name])
+            self._update(host, name=_checked_name(new_name))
 
     def revoke(self, host: Host) -> None:
         if host.key:
@@ -182,12 +187,20 @@ class Registry:
             finally:
                 self._load()
 
+    def _names_before(self, host: Host) -> list[str]:
+        return self._store.get(f"{_FORMER_NAMES} {host.id}") or [host.origin.rstrip("+")]
+
     def _load(self) -> None:
         query = "SELECT id, name, origin, key, policy, enrolled_at FROM hosts ORDER BY name"
         hosts = [
             Host(host_id, name, origin, key, HostPolicy.model_validate_json(policy), enrolled_at)
             for host_id, name, origin, key, policy, enrolled_at in self._store.rows(query)
         ]
+        in_use = {plain(spelling) for host in hosts for spelling in host.spellings}
+        for number, host in enumerate(hosts):
+            former = {name for name in self._names_before(host) if plain(name) not in in_use}
+            in_use.update(map(plain, former))
+            hosts[number] = replace(host, former_names=tuple(sorted(former)))
         self._hosts = {host.id: host for host in hosts}
         aliases = {spelling: host for host in hosts for spelling in host.spellings}
         self._by_spelling = aliases | {host.name.lower(): host for host in hosts}

@@ -69,6 +69,8 @@ class Sheet:
         command, rows, host = event.get("text") or "", dict[str, Row](), self._host
         for target, is_change in effects.of_command(command, self._folder).items():
             machine = self._book.machine_of(target, host.id) if target else host.origin
+            if _is_mistyped(target, event) and not self._book.host_of(machine):
+                continue
             if is_change or machine not in rows:  # it may be reached by two names
                 what = (is_change, event.get("failed"), self._asked, command)
                 rows[machine] = Row(
@@ -197,6 +199,11 @@ class Logbook:
         is_new: bool = self._store.get(_BASIS) != basis
         self._store.set(_BASIS, basis)
         return is_new
+
+
+def _is_mistyped(target: str, event: Event) -> bool:
+    """A name that ssh could not look up stands for no machine."""
+    return f"could not resolve hostname {target}:" in (event.get("error") or "").lower()
 
 
 def local_time(at: str, zone: tzinfo | None) -> datetime:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fleetmem.aggregator.logbook import rules
 from fleetmem.core import machines, touched
-from fleetmem.core.touched import programs
+from fleetmem.core.touched import programs, shell
 from fleetmem.core.touched.runs import Run, runs
 
 HERE = ""  # the machine that the agent is on
@@ -18,7 +18,7 @@ _IN_CONTAINER = frozenset({"docker", "docker-compose", "incus", "kubectl", "lxc"
 _SCRATCH = re.compile(
     r"/dev/(?:null|zero|u?random|std\w+|tty|fd/|tcp/|shm/)|(?:/private)?/(?:tmp|var/(?:tmp|folders))\b"
 )
-_HOME = re.compile(r"(?:~|\$\{?HOME\}?|/root|/(?:var/)?(?:home|Users)(?:/[^/]+)?)(?:/|$)")
+_HOME = re.compile(f"{shell.HOME}/?")
 _OF_THE_ACCOUNT = re.compile(
     r"\.(?:ssh|config/(?:systemd|containers)|bashrc|zshrc|(?:bash_|z)?profile)\b|Library/LaunchAgents"
 )

@@ -29,6 +29,7 @@ class Rule(BaseModel):
     acts_on: Literal["machine", "files", "project"] = "machine"
     system_wide: _Words = _NONE
     looks: _Words = _NONE
+    may_look: _Words = _NONE
     changes: _Words = _NONE
     works: _Words = _NONE
     otherwise: Verdict = "change"
@@ -45,6 +46,8 @@ class Rule(BaseModel):
                 return "work"
             if self.changes.match(word) and following != "/dev/null":
                 return "change"
+        if any(map(self.may_look.match, arguments)):
+            return "look"
         is_bare = all(word.startswith("-") for word in arguments)
         return self.bare if is_bare and self.bare else self.otherwise
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 
 from fleetmem.cli import memory_link, output
+from fleetmem.cli.arguments import Once
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.guards.guard import Guard
 from fleetmem.core.memory.item import LESSON_SCOPES
@@ -30,8 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--guard",
-        action="append",
-        default=[],
+        action=Once,
         metavar="PATTERN",
         help="stop a command of these words, in quotes; * stands for any words, or none",
     )
@@ -42,11 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.ask and not arguments.guard:
+    pattern = arguments.guard
+    if arguments.ask and pattern is None:
         arguments.wrong_usage("--ask needs --guard PATTERN")
-    if len(arguments.guard) > 1:
-        arguments.wrong_usage("give one --guard; for another, add the same lesson again")
-    pattern = next(iter(arguments.guard), None)
     memory, text = memory_link.open_memory(arguments), memory_link.text_of(arguments.text)
     receipt = memory.add_lesson(
         text,
@@ -69,16 +67,13 @@ def run(arguments: argparse.Namespace) -> None:
 def _describe(guard: Guard) -> None:
     """So that a pattern that is too wide, too narrow or mistyped shows now."""
     from fleetmem.cli import packets
-    from fleetmem.core import machines
     from fleetmem.core.guards.patterns import is_open_ended
     from fleetmem.core.index.past_commands import matching
     from fleetmem.core.session import shorten
     from fleetmem.host import ssh_config
 
-    enrolled = memory_link.enrolled_machines()
-    known = ssh_config.with_aliases(enrolled)
-    names = machines.names_of(guard.machine, known)
-    if guard.machine and enrolled and names.isdisjoint(map(machines.plain, enrolled)):
+    known = ssh_config.with_aliases(memory_link.enrolled_machines())
+    if guard.machine and not memory_link.may_be_a_host(guard.machine):
         output.notice(f"No host is named {guard.machine}: the guard holds over ssh to that name.")
     if guard.pattern.startswith("sudo "):
         output.notice("The pattern starts with sudo, so root can run the command. Leave sudo out.")
@@ -86,6 +81,9 @@ def _describe(guard: Guard) -> None:
         output.notice("The pattern does not end in *, so a command with more words passes.")
     with packets.open_index() as index:
         found = matching(index, packets.reader(), guard, known)
+    if not found.sessions:
+        print("There are no notes of sessions here, so no past commands were counted.")
+        return
     print(
         f"The guard would have matched {counted(len(found.commands), 'past command')}, "
         f"going by the notes of {counted(found.sessions, 'session')}."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from fleetmem.cli import memory_link, output
+from fleetmem.cli.arguments import Once
 from fleetmem.core.memory import categories, fact_checks
 from fleetmem.core.memory.change import Author
 from fleetmem.core.memory.item import SCOPES
@@ -28,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     memory_link.add_attribute_arguments(parser)
     parser.add_argument(
         "--check",
-        action="append",
-        default=[],
+        action=Once,
         metavar="KIND:VALUE",
         help="what that machine looks at, at each sync: port:8920, unit:NAME or file:/path",
     )
@@ -41,9 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     memory = memory_link.open_memory(arguments)
     if mistake := _mistake(arguments.scope, arguments.role, memory.author):
         arguments.wrong_usage(mistake)
-    if len(arguments.check) > 1:
-        arguments.wrong_usage("give one --check; for another, add the same fact again")
-    check = next(iter(arguments.check), None)
+    check = arguments.check
     if check is not None and not arguments.on:
         arguments.wrong_usage("--check needs --on MACHINE")
     if check is not None and not fact_checks.is_valid(fact_checks.plain(check)):

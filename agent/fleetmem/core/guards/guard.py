@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fleetmem.core.memory.item import Item
 
 STRAY = "(stray)"  # the pattern of a guard's line that is no sub-bullet, so that it is reported
+HOMES = ("~", "$HOME", "${HOME}")  # in a pattern, each stands for a home folder
 _QUOTING = dict.fromkeys(map(ord, "'\"\\"))
 _AS_SPACES = dict.fromkeys(map(ord, "*/=:.,@-"), " ")
 
@@ -19,13 +20,15 @@ class Guard(NamedTuple):
     item_id: str = ""
     lesson: str = ""
     path: str = ""  # of the note
+    line: int = 0  # the lesson's first
 
 
 def of_item(item: "Item") -> list[Guard]:
     """Invalid ones too: `stopping.fault_of` tells which."""
     project = {"project": item.owner or "", "session": ""}.get(item.scope)
+    lesson = item.id, item.text, item.path, item.first_line
     return [
-        Guard(pattern, item.machine, project, item.asks, item.id, item.text, item.path)
+        Guard(pattern, item.machine, project, item.asks, *lesson)
         for pattern in item.guards.splitlines()
     ]
 
@@ -33,7 +36,8 @@ def of_item(item: "Item") -> list[Guard]:
 def pieces(pattern: str) -> list[str]:
     """What any command that matches has somewhere in its text, if only in a variable."""
     program, _, rest = " ".join(pattern.translate(_QUOTING).split()).partition(" ")
-    return f"{program.rpartition('/')[2]} {rest}".translate(_AS_SPACES).split()
+    found = f"{program.rpartition('/')[2]} {rest}".translate(_AS_SPACES).split()
+    return [piece for piece in found if piece not in HOMES]
 
 
 def likely(guards: list[Guard], command: str) -> list[Guard]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from fleetmem.core.guards.guard import HOMES
 from fleetmem.core.notes.patterns import pattern as regex
 from fleetmem.core.touched import programs, shell
 
@@ -42,9 +43,21 @@ def is_open_ended(pattern: str) -> bool:
     return words_of(pattern)[-1:] == [_ANY]
 
 
-def matches(pattern: Sequence[str], words: Sequence[str]) -> bool:
+def matches(pattern: Sequence[str], words: Sequence[str], home: str = "") -> bool:
     """`pattern` is from `words_of`. All of the command's words must fit."""
-    return _fits(pattern, words, lambda wanted, word: _fits(wanted, word, str.__eq__))
+    return _fits(pattern, words, lambda wanted, word: _fits_word(wanted, word, home))
+
+
+def _fits_word(wanted: str, word: str, home: str) -> bool:
+    """`~` is a home folder however it is spelled: this account's, or one in a usual place."""
+    start = wanted.partition("/")[0]
+    if start in HOMES:
+        usual = regex(shell.HOME).match(word)
+        if home and f"{word}/".startswith(f"{home}/"):
+            word = start + word[len(home) :]
+        elif usual:
+            word = start + word[usual.end() :]
+    return _fits(wanted, word, str.__eq__)
 
 
 def _fits(pattern: Sequence[str], given: Sequence[str], same: Callable[[str, str], bool]) -> bool:

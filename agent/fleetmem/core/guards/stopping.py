@@ -12,7 +12,12 @@ from fleetmem.core.touched.runs import Run, runs
 
 
 def stopping(
-    guards: Iterable[Guard], command: str, host: str, project: str | None, known: machines.Known
+    guards: Iterable[Guard],
+    command: str,
+    host: str,
+    project: str | None,
+    known: machines.Known,
+    home: str = "",
 ) -> list[Guard]:
     """For a command on `host`, in `project`. Those that refuse come before those that ask."""
     in_force = [guard for guard in guards if guard.project in (None, project)]
@@ -20,7 +25,7 @@ def stopping(
     if not candidates:
         return []
     everything = list(runs(command))
-    found = [guard for guard in candidates if _stops_any(guard, everything, host, known)]
+    found = [guard for guard in candidates if _stops_any(guard, everything, host, known, home)]
     return sorted(found, key=lambda guard: guard.asks)
 
 
@@ -35,7 +40,9 @@ def fault_of(guard: Guard) -> str | None:
     return patterns.fault_of(guard.pattern)
 
 
-def _stops_any(guard: Guard, everything: list[Run], host: str, known: machines.Known) -> bool:
+def _stops_any(
+    guard: Guard, everything: list[Run], host: str, known: machines.Known, home: str
+) -> bool:
     wanted, names = patterns.words_of(guard.pattern), machines.names_of(guard.machine, known)
 
     def is_on_its_machine(run: Run) -> bool:
@@ -44,7 +51,7 @@ def _stops_any(guard: Guard, everything: list[Run], host: str, known: machines.K
         return not guard.machine or any(machines.plain(place) in names for place in places)
 
     return any(
-        patterns.matches(wanted, words) and is_on_its_machine(run)
+        patterns.matches(wanted, words, home) and is_on_its_machine(run)
         for run in everything
         for words in _readings(run)
     )

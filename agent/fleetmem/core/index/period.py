@@ -6,12 +6,12 @@ import re
 import time
 from datetime import datetime
 
-from fleetmem.core.durations import DAY, HOUR
+from fleetmem.core.durations import DAY, HOUR, MINUTE
 from fleetmem.core.errors import FleetmemError
 
-_UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
+_UNITS = {"min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
-_SPAN = r"([0-9]{1,6}) ?(h|d|w|mo|y)(?:ours?|ays?|eeks?|nths?|ears?)?(?: ago)?"
+_SPAN = r"([0-9]{1,6}) ?(min|h|d|w|mo|y)(?:s|utes?|ours?|ays?|eeks?|nths?|ears?)?(?: ago)?"
 _WRITTEN = r"[0-9]{4}(-\d\d(-\d\d(t\d\d:\d\d(:\d\d)?)?)?)?"
 _EARLIEST = "0001-01-01T00:00:00"
 
@@ -29,7 +29,7 @@ def bound(text: str, now: float | None = None) -> str:
         return typed.upper()
     raise FleetmemError(
         f"{text[:80]!r} is not a date or a span.",
-        "Write a date in UTC (2026-10-11, 2026-10, yesterday) or a span (12h, 7d, 2w, 3mo, 1y).",
+        "Write a date (2026-10-11, 2026-10, yesterday) or a span (30min, 12h, 7d, 2w, 3mo, 1y).",
     )
 
 

@@ -22,7 +22,9 @@ def targets(command: str) -> list[str]:
 
 def may_connect(script: str) -> bool:
     """The quick look, which is all that the hook before most commands has time for."""
-    return any(sign in script for sign in ("ssh", "scp", "rsync", "sftp", "docker --context"))
+    return any(
+        sign in script for sign in ("ssh", "mosh", "scp", "rsync", "sftp", "docker --context")
+    )
 
 
 def commands_reaching(machine: str, texts: Iterable[str]) -> str:

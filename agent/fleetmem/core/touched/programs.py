@@ -88,7 +88,11 @@ _RUNNERS = {
     "uvx": {"": Options("p", "from python with")},
 }
 _SSH = Options("BDEFIJLOPQRSWbceilmopw")
-_LOGINS = {"ssh": _SSH, "autossh": Options(f"M{_SSH.short}")}
+_LOGINS = {
+    "ssh": _SSH,
+    "autossh": Options(f"M{_SSH.short}"),
+    "mosh": Options("p", "port predict server ssh"),
+}
 _COPY_ID = Options("Fopt")  # the value of -i is optional, but the host always comes last
 _SFTP = Options("BDFJPRSXbcilos")
 _COPIERS = {

@@ -6,6 +6,7 @@ from fleetmem.core.notes.patterns import pattern
 from fleetmem.core.touched.output import output_of, unescaped
 
 UNKNOWN = "$?"  # stands in a word for the output of a command
+HOME = r"(?:~|\$\{?HOME\}?|/root|/(?:var/)?(?:home|Users)(?:/[^/]+)?)(?=/|$)"
 
 _MAX_NESTING = 40
 _MAX_FEEDERS = 64

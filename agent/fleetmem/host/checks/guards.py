@@ -24,14 +24,18 @@ def observe(observation: Observation) -> dict[str, Any]:
     from fleetmem.core.guards.stopping import fault_of
 
     judged = [(guard, fault_of(guard)) for guard in stored]
-    faults = [f"The guard of {g.item_id} in {g.path} {fault}." for g, fault in judged if fault]
+    # By its line, since a typed lesson shows no id, and `forget` could not reach its words here.
+    faults = [f"The guard at line {g.line} of {g.path} {fault}." for g, fault in judged if fault]
     return {"valid": len(stored) - len(faults), "invalid": len(faults), "faults": faults[:_NAMED]}
 
 
 def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     if invalid := observed.count("invalid"):
         detail = f"{counted(invalid, 'guard')} cannot stop anything. "
-        remedy = "Correct it in the note: under the lesson, indent - guard: `zfs destroy *`."
+        remedy = (
+            "Correct it in the note. Indent each pattern under its lesson, as in "
+            "- guard: `zfs destroy *`, with at most one - machine: nas."
+        )
         remedy += context.then("sync")
         yield warn("guards", detail + " ".join(observed.texts("faults")), "All are valid.", remedy)
     elif valid := observed.count("valid"):

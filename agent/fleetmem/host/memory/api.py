@@ -10,6 +10,7 @@ from fleetmem.core.memory import change, journal, note_paths, tasks
 from fleetmem.core.memory.change import Author, Change, Receipt
 from fleetmem.core.memory.versions import version_of
 from fleetmem.core.notes import properties
+from fleetmem.host.memory import guards
 from fleetmem.host.memory.access import Access, OnHost, Reader
 
 NAMES = (*note_paths.NAMED, "state", "agent-memory", *note_paths.NAMED_IN_PROJECT)
@@ -81,6 +82,7 @@ class Memory:
         check: str | None = None,
     ) -> Receipt:
         """`role` names whose memory it is: with the scope agent, or within a project."""
+        machine = machine and guards.fleet_name(machine)
         attributes = {"cues": cues or None, "machine": machine, "check": check}
         return self._one("fact", text=text, scope=scope, category=category, role=role, **attributes)
 
@@ -96,6 +98,7 @@ class Memory:
     ) -> Receipt:
         # What need not be said is left out, since an older aggregator refuses unknown fields.
         narrower = None if scope == "global" else scope
+        machine = machine and guards.fleet_name(machine)
         attributes = {"cues": cues or None, "machine": machine, "guard": guard, "ask": ask or None}
         return self._one("lesson", text=text, topic=topic, scope=narrower, **attributes)
 

@@ -38,6 +38,13 @@ def machines() -> tuple[str, dict[str, list[str]]]:
     return record.get("own") or "", record.get("known") or {}
 
 
+def fleet_name(machine: str) -> str:
+    """A host's own name for an alias in `~/.ssh/config`, which other hosts may not have."""
+    from fleetmem.host import ssh_config
+
+    return ssh_config.aliases_of(machines()[1]).get(machine.strip().lower(), machine)
+
+
 def save_machines(welcome: Mapping[str, Any]) -> None:
     _write(host_path("machines.json"), {"own": welcome["name"], "known": welcome.get("machines")})
 

@@ -61,8 +61,8 @@ def _stopping(call: Call) -> list[Guard]:
 
         known = ssh_config.with_aliases(known)
     host = host or os.uname().nodename
-    has_project = any(guard.project for guard in candidates)
-    return stopping(candidates, call.command, host, _project(call) if has_project else None, known)
+    project = _project(call) if any(guard.project for guard in candidates) else None
+    return stopping(candidates, call.command, host, project, known, os.path.expanduser("~"))
 
 
 def _project(call: Call) -> str | None:

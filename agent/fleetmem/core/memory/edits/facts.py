@@ -112,7 +112,10 @@ def _has_room(item: Item, change: Change, outline: Outline) -> bool:
 
 
 def _amended(change: Change, outline: Outline, item: Item) -> Edited:
-    """The item gets the change's machine, guard and check, if it lacks them."""
+    """The item gets the change's machine, guard and check, if it lacks them.
+
+    Cues come from the command line alone, or each agent that repeats a fact would add three.
+    """
     guard, asks = change.fields.get("guard"), change.fields.get("ask", False)
     check = change.fields.get("check")
     if guard and item.guards and asks != item.asks:
@@ -120,7 +123,9 @@ def _amended(change: Change, outline: Outline, item: Item) -> Edited:
             f"The lesson {item.id} has a guard that {'asks' if item.asks else 'refuses'}.",
             f"Change it in {item.path}, or run `fleetmem forget {item.id}` and add it again.",
         )
+    cues = change.fields.get("cues", ()) if change.from_cli else ()
     lacking = {
+        "cues": [cue for cue in cues if f"; {cue}; " not in f"; {item.cues}; "],
         "machine": "" if item.machine else change.fields.get("machine", ""),
         "guard": guard not in item.guards.splitlines() and guard,
         "ask": asks and not item.asks,
