@@ -159,6 +159,21 @@ def test_a_snippet_loses_its_markdown_and_nothing_else(snippet, shown):
     assert marking.plain(snippet) == (shown or snippet)
 
 
+@pytest.mark.parametrize("kind", ["prompt", "command"])
+def test_what_was_typed_keeps_its_signs_in_a_snippet(aggregator, look, kind):
+    typed = "echo `date` [[q]] | tee egret.log"
+    said = ({"type": kind, "text": typed}, {"type": "reply", "text": "It is **done**."})
+    local.push(aggregator, local.session(title="A job"), local.events(*said))
+    assert f"{typed} It is done." in look("/search", q="tee").words("results")
+
+
+@pytest.mark.parametrize(("written", "asked"), [("Café", "cafe"), ("cafe", "CAFÉ")])
+def test_a_match_is_marked_whatever_its_accents(aggregator, look, written, asked):
+    local.push(aggregator, local.session(title="A job"), local.events(f"İn the {written} now"))
+    (link,) = [link for link in look("/search", q=asked).links if "/Sessions/" in link]
+    assert look(link).words("match") == written
+
+
 @pytest.mark.parametrize("path", ["/search", "/search?q=hello", "/logbook"])
 def test_a_page_past_the_last_says_so(aggregator, look, path):
     local.push(aggregator, local.session(), local.events("Hello"))

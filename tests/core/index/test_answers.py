@@ -132,6 +132,14 @@ def test_the_offset_is_that_of_the_snippet_in_the_note(index, saved):
     assert text[hit.offset :].startswith(saved("Café \\<b> has").removeprefix("\ufeff"))
 
 
+def test_the_offset_is_of_the_line_that_differs_only_in_its_last_word(index):
+    turns = ([reply(f"It is all as it was on the disk{n}"), ran("ls")] for n in range(3))
+    notes = dict(session_notes("a", [*said("Go."), *(each for turn in turns for each in turn)]))
+    index.update_all(notes)
+    (hit,) = index.search("disk1", read=notes.get)
+    assert notes[hit.path][hit.offset :].startswith("It is all as it was on the disk1")
+
+
 def test_the_offset_of_a_commit_is_where_it_was_made(index):
     commit = {"type": "commit", "hash": "4b1db34", "text": "Move it"}
     ((path, text),) = session_notes("a", [*said("Go."), commit])

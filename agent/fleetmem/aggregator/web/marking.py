@@ -5,6 +5,7 @@ import re
 from markupsafe import Markup
 
 from fleetmem.core.index.stemmer import stem
+from fleetmem.core.index.text import fold
 from fleetmem.core.index.vocabulary import STOP_WORDS
 
 _MOST_WORDS = 30
@@ -23,7 +24,7 @@ _SIGNS = (
 
 class Marker:
     def __init__(self, query: str) -> None:
-        words = re.findall(r"[^\W_]{1,40}", query.lower())[:_MOST_WORDS]
+        words = re.findall(r"[^\W_]{1,40}", fold(query))[:_MOST_WORDS]
         telling = [word for word in words if word not in STOP_WORDS and len(word) > 1]
         phrase = r"[\W_]{1,6}".join(words) if words[1:] else "(?!)"
         starts = "|".join(sorted(set(map(_start_of, telling)), key=len, reverse=True)) or "(?!)"
@@ -32,20 +33,22 @@ class Marker:
 
     def __call__(self, text: str, anchor: str = "") -> Markup:
         """The first mark gets the id `anchor`."""
-        html = []
-        for number, piece in enumerate(self._any.split(text)):
-            mark = '<mark id="{1}">{0}</mark>' if anchor and number == 1 else "<mark>{0}</mark>"
-            html.append(Markup(mark).format(piece, anchor) if number % 2 else piece)
-        return Markup().join(html)
+        html, end = list[str](), 0
+        for found in self._any.finditer(fold(text)):
+            mark = '<mark id="{1}">{0}</mark>' if anchor and not html else "<mark>{0}</mark>"
+            html.append(text[end : found.start()])
+            html.append(Markup(mark).format(text[found.start() : found.end()], anchor))
+            end = found.end()
+        return Markup().join([*html, text[end:]])
 
     def finds(self, text: str) -> bool:
-        return bool(self._any.search(text))
+        return bool(self._any.search(fold(text)))
 
     def place_near(self, text: str, offset: int) -> int:
         """Of the whole phrase, or else of a word, soon after the offset."""
-        ends = (offset, offset + _NEARBY_CHARS)
-        found = self._phrase.search(text, *ends) or self._any.search(text, *ends)
-        return found.start() if found else offset
+        near = fold(text[offset : offset + _NEARBY_CHARS])
+        found = self._phrase.search(near) or self._any.search(near)
+        return offset + (found.start() if found else 0)
 
 
 def _start_of(word: str) -> str:

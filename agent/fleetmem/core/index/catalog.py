@@ -30,6 +30,7 @@ class Hit(NamedTuple):
     resume: str | None = None  # a shell command, for the session's host
     offset: int = 0  # of the snippet in the note's characters, if the search could read the note
     item_id: str | None = None  # where the snippet is a fact or lesson
+    verbatim: int = 0  # so many of the snippet's first characters were typed, and are no Markdown
 
 
 class Session(NamedTuple):

@@ -22,7 +22,8 @@ def offset_in(note: str, text: str, start: int) -> int:
         return at
     # Escapes and quote marks only come between words, but another event's heading may follow.
     words = re.findall(r"[^\W_]+", wanted)
-    for count in _WORD_COUNTS:
+    of_line = len(re.findall(r"[^\W_]+", line))  # its last word may be all that sets it apart
+    for count in sorted({of_line or 1, *_WORD_COUNTS}, reverse=True):
         spellings = (_either_form(word) for word in words[:count])
         in_order = re.compile(r"[\W_]+".join(spellings))
         if words and (found := in_order.search(note, below) or in_order.search(note, body)):

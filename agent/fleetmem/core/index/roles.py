@@ -18,6 +18,7 @@ EDIT = "w"
 DISCARDED = "x"  # rewound, refused, or a plan that was not approved
 SUMMARY = "a"
 TEXT = "t"  # a person's own, and all of a note that is no session
+VERBATIM = (PROMPT, COMMIT, ERROR, STEP, EDIT)  # as typed or printed, where a reply is Markdown
 
 Mark = tuple[int, str]  # where a role begins
 

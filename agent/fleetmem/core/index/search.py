@@ -170,7 +170,11 @@ def _hit_by_words(
     reading = Reading([(candidate.text, candidate.marks)], candidate.places)
     best = answers.for_snippet(reading)
     snippet, start = passages.snippet(reading.text, reading.places_in(best.start, best.end))
-    return _placed(catalog.hit(db, candidate.note, snippet, score), reading.text, start, read)
+    hit = catalog.hit(db, candidate.note, snippet, score)
+    if best.span.role in roles.VERBATIM:
+        typed = " ".join(reading.text[start : best.span.end].split())
+        hit = hit._replace(verbatim=snippet.startswith("…") + len(typed))
+    return _placed(hit, reading.text, start, read)
 
 
 def _best_item(

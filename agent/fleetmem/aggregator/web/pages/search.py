@@ -80,7 +80,8 @@ def _results(aggregator: Aggregator, index: NoteIndex, hit: Hit, query: str) -> 
     kind, key = subjects.split(aggregator.notes.subject_at(hit.path) or "")
     session = aggregator.archive.get(key) if kind == "session" else None
     link = _link(hit.path, query, at=hit.offset) if query else note_url(hit.path)
-    return [Result(hit, link, marking.plain(hit.snippet), session)]
+    typed, rest = hit.snippet[: hit.verbatim], hit.snippet[hit.verbatim :]
+    return [Result(hit, link, f"{typed} {marking.plain(rest)}".strip(), session)]
 
 
 def _link(path: str, query: str, **place: int) -> str:
