@@ -55,9 +55,8 @@ def watch_memory(aggregator: Aggregator) -> None:
     notifier, next_look, had_vault = HostNotifier(aggregator), 0.0, aggregator.vault.is_available()
     while not aggregator.stopping.is_set():
         try:
-            if (
-                aggregator.vault.is_available() != had_vault
-            ):  # the verdict must not wait for its turn
+            # The verdict on a vault that went or came back must not wait for its turn.
+            if aggregator.vault.is_available() != had_vault:
                 had_vault = not had_vault
                 probe_all(aggregator)
             if time.monotonic() >= next_look:
@@ -65,6 +64,7 @@ def watch_memory(aggregator: Aggregator) -> None:
                 next_look = time.monotonic() + rest
             notifier.send()
         except Exception as error:
+            aggregator.health.note(error)
             if explain_fault(error) is None:  # faults of the vault or disk are for `verify`
                 log.error("Watching memory met a bug", exc_info=error)
                 aggregator.stopping.wait(_AFTER_A_BUG_SECONDS)

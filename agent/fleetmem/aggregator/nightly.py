@@ -179,6 +179,7 @@ class _Night:
         except Stopped:
             self._fail(_STOPPED)
         except Exception as error:
+            self._aggregator.health.note(error)
             fault = explained(error, "The nightly run")
             self._fail(FleetmemError(prefix + fault.cause, fault.remedy))
 

@@ -170,6 +170,13 @@ def explain(address: str, complaints: str) -> FleetmemError:
             "If it was reinstalled, run the rollout again, or `fleetmem join` with the key that "
             "`fleetmem hosts server-key` prints there.",
         )
+    key = host_path("id_ed25519")
+    if "Permission denied (" in complaints and f'Load key "{key}"' in complaints:
+        return Refused(
+            f"This host's key, {key}, is damaged or has the wrong owner or mode.",
+            "It must be this account's, with mode 600. If it is, delete it and run "
+            "`fleetmem doctor`, which says how to get a new one.",
+        )
     if "Permission denied (" in complaints:
         return Refused(
             f"The aggregator at {address} refused this host's key: it is not enrolled.",

@@ -1,6 +1,9 @@
 import json
 
-from tests.support.fleet import Account, wait_until
+import httpx
+
+from tests.support.damage import damage_table
+from tests.support.fleet import TOKEN, Account, wait_until
 from tests.support.stores import ClaudeSession
 
 
@@ -40,6 +43,21 @@ def test_verify_and_doctor_from_enrolment_to_a_damaged_store(stopped, inbox):
         ("store", "fail")
     ]
     assert "fleetmem restore" in damaged.stderr
+
+
+def test_damage_that_a_sync_meets_is_in_the_verdict_at_once(served):
+    def status():
+        address, bearer = f"http://{served.web_address}/api/status", f"Bearer {TOKEN}"
+        return httpx.get(address, headers={"Authorization": bearer}, trust_env=False).json()
+
+    desk = served.add_host("desk")
+    desk.sync()
+    served.run("verify")
+    assert status()["ok"]
+    damage_table(served.state / "aggregator/store.db", "events")
+    ClaudeSession(desk.home).prompt("Hello.")
+    assert "is damaged" in desk.sync(expect=1).stderr
+    assert not status()["ok"]
 
 
 def test_verify_where_there_is_no_aggregator(tmp_path):

@@ -97,7 +97,7 @@ def test_hooks_that_are_switched_off_and_a_short_retention(owner, home):
         home / ".claude/settings.json", '{"disableAllHooks": true, "cleanupPeriodDays": 1}'
     )
     run("fleetmem install --agent claude-code")
-    step, retention = owner.sees("hooks", "warn"), owner.sees("retention", "warn")
+    step, retention = owner.sees("hooks"), owner.sees("retention", "warn")
     assert f'Remove "disableAllHooks" from {file}' in step.remedy
     assert f'Set "cleanupPeriodDays": 3650 in {file}' in retention.remedy
     changed = json.loads(file.read_text()) | {"cleanupPeriodDays": 3650}
@@ -105,6 +105,25 @@ def test_hooks_that_are_switched_off_and_a_short_retention(owner, home):
     file.write_text(json.dumps(changed))
     owner.follows(step)
     owner.follows(retention)
+
+
+@pytest.mark.fix("checks.agents")
+@pytest.mark.parametrize(
+    ("agent", "file", "text", "state"),
+    [
+        ("gemini-cli", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "fail"),
+        ("opencode", ".config/opencode/opencode.json", '{"plugins": ["-*"]}', "fail"),
+        ("pi", ".pi/agent/settings.json", '{"extensions": ["-extensions/fleetmem.js"]}', "fail"),
+        ("pi", ".pi/agent/settings.json", '{"sessionDir": "here"}', "warn"),
+    ],
+)
+def test_a_switch_fails_and_another_step_warns(owner, home, agent, file, text, state):
+    file = write(home / file, text)
+    run(f"fleetmem install --agent {agent}")
+    step = owner.sees("hooks", state)
+    kept = {k: v for k, v in json.loads(file.read_text()).items() if k not in json.loads(text)}
+    file.write_text(json.dumps(kept))
+    owner.follows(step, leaving_out="^pi ")
 
 
 @pytest.mark.fix("checks.firing")
@@ -174,6 +193,12 @@ def test_a_sync_that_fails_says_why(owner):
     owner.follows(fault)
 
 
+def test_a_damaged_key_is_not_taken_for_one_that_is_not_enrolled(owner, capsys):
+    key = write(host_path("id_ed25519"), "")
+    assert main(["sync"]) == 1
+    assert f"{key}, is damaged" in capsys.readouterr().err
+
+
 @pytest.mark.fix("checks.installation")
 @pytest.mark.parametrize("name", ["known_hosts", "id_ed25519"])
 def test_a_missing_key(owner, name, capsys):
@@ -209,9 +234,11 @@ def test_a_check_that_cannot_run(owner, monkeypatch):
     owner.follows(owner.sees("disk"))
 
 
-def test_a_damaged_record_of_the_wiring(owner):
+@pytest.mark.parametrize("damage", [b"{ oops", b"\xff\xfe\x00"])
+def test_a_damaged_record_of_the_wiring(owner, damage):
     run("fleetmem install --agent claude-code")
-    record = write(host_path("integrations.json"), "{ oops")
+    record = Path(host_path("integrations.json"))
+    record.write_bytes(damage)
     report.send_after_change()
     fault = owner.sees("agents")
     assert str(record) in fault.detail and "On desk: Delete it" in fault.remedy

@@ -13,7 +13,7 @@ from fleetmem.aggregator.memory.nightly_writer import NightlyWriter
 from fleetmem.aggregator.probes.of_aggregator import listener
 from fleetmem.core.probe_result import ok
 from tests.support.damage import damage_table
-from tests.support.dreaming import CLEAN, FIXED, JOURNAL, MEMORY, Nights, answer, fact
+from tests.support.dreaming import CLEAN, FACT, FIXED, JOURNAL, MEMORY, Nights, answer, fact
 from tests.support.page import Document, write
 from tests.support.scripted_model import ScriptedModel
 
@@ -59,6 +59,20 @@ def test_a_regression_leads_the_page_until_its_fix_is_run(nights, aggregator, lo
     assert is_ok(client)
     assert "Regressed" not in look("/").words("benchmark")
     assert "undone" in look("/nights/2").words("night")
+
+
+def test_the_fix_undoes_a_later_night_that_replaced_the_wrong_fact(nights, aggregator, look):
+    nights.add(*CLEAN)
+    nights.run(answer(facts=[fact(replaces=nights.id_of(OLD))]))
+    said = "Jellyfin now listens on port 8930."
+    nights.add("Move it again.", {"type": "edit", "path": "a"}, {"type": "reply", "text": said})
+    again = fact(FACT.replace("8920", "8930"), quote=said, replaces=nights.id_of(FACT))
+    nights.run(answer(facts=[again]))
+    cycles = re.findall(r"fleetmem dream undo (\d+)", look("/").words("faults"))
+    assert cycles == ["3", "2"]
+    for number in cycles:
+        operations.undo_dream(aggregator, int(number))
+    assert nights.texts == [OLD]
 
 
 def test_a_night_is_not_blamed_for_a_persons_edit(nights, aggregator, look, client):

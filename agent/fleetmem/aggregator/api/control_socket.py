@@ -45,4 +45,5 @@ def _answer(aggregator: Aggregator, message: wire.Message) -> bytes:
         result = operations.run(aggregator, message["op"], message["arguments"])
         return wire.encode({"result": result})
     except Exception as error:
+        aggregator.health.note(error)
         return wire.encode(wire.refusal(faults.explained(error)))

@@ -33,6 +33,18 @@ def reversible(store: Store) -> list[int]:
     )
 
 
+def with_successors(store: Store, cycles: set[int]) -> list[int]:
+    """And the later ones that replaced their items, or an undo would leave old and new together."""
+    found = set(cycles)
+    for earlier, later in store.rows(
+        """SELECT added.cycle, retired.cycle FROM dream_writes AS added JOIN dream_writes AS retired
+           USING (subject) WHERE added.action = 'add' AND retired.action = 'retire' ORDER BY 1"""
+    ):
+        if earlier in found and later > earlier:
+            found.add(later)
+    return [number for number in reversible(store) if number in found]
+
+
 def undo(aggregator: Aggregator, number: int | None) -> dict[str, Any]:
     store = aggregator.store
     done: dict[str, list[str]] = defaultdict(list)

@@ -46,8 +46,8 @@ def current(store: Store, vault: Vault) -> Standing:
 
 def _suspects(store: Store, failing: tuple[str, ...]) -> tuple[int, ...]:
     known = store.get(SUSPECTS) or {}
-    cycles = {known.get(case) for case in failing}
-    return tuple(number for number in undo.reversible(store) if number in cycles)
+    cycles = {known[case] for case in failing if case in known}
+    return tuple(undo.with_successors(store, cycles))
 
 
 def _still_regressed(rows: list[scorecard.Row]) -> tuple[str, ...]:

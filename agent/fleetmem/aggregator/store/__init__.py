@@ -128,5 +128,6 @@ class Store:
 def damaged(path: str, detail: str) -> FleetmemError:
     return FleetmemError(
         f"The store {path} is damaged ({detail}). It was left as it is.",
-        "On the aggregator, run `fleetmem restore FILE`; hosts then send again what they have.",
+        "On the aggregator, run `fleetmem restore FILE` with the newest file of its backup folder. "
+        "If you started it by hand, stop it for that. Hosts then send again what they have.",
     )

@@ -130,7 +130,9 @@ def _undo(arguments: argparse.Namespace) -> int:
     removed = counted(len(done["removed"]), "item")
     print(f"Undid cycle #{done['cycle']}: {removed} removed, {len(done['restored'])} restored.")
     if done["kept"]:
-        print(f"Left as they are, since they were edited later: {', '.join(done['kept'])}")
+        print(
+            f"Left as they are, since they were edited or replaced later: {', '.join(done['kept'])}"
+        )
     return 0
 
 

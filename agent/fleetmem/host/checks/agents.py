@@ -44,6 +44,7 @@ def observe(observation: Observation) -> dict[str, Any]:
                 "mcp": status.mcp,
                 "unreadable": status.error,
                 "steps": status.findings.steps,
+                "hooks_off": status.findings.hooks_off,
                 "retention": status.findings.retention and status.findings.retention._asdict(),
             }
             for status in statuses
@@ -60,8 +61,12 @@ def judge(observed: UntrustedJson, context: Context) -> Iterator[Result]:
     hooks = _wiring("hooks", "Hooks", with_hooks, remedy)
     steps = [step for agent in with_hooks for step in agent.texts("steps")]
     if steps and all(agent.flag("hooks") for agent in with_hooks):
-        detail = f"{hooks.detail} A step is left that only you can take."
-        hooks = warn("hooks", detail, "The agents run them.", " ".join(steps) + context.then())
+        expected, to_do = "The agents run them.", " ".join(steps) + context.then()
+        if off := ", ".join(_name(agent) for agent in with_hooks if agent.flag("hooks_off")):
+            hooks = fail("hooks", f"All hooks of {off} are switched off.", expected, to_do)
+        else:
+            detail = f"{hooks.detail} A step is left that only you can take."
+            hooks = warn("hooks", detail, expected, to_do)
     yield hooks
     yield _wiring("mcp", "MCP entries", wired, remedy)
     yield _retention([agent for agent in found if not agent.text("workspace")], context)

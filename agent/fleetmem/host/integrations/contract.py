@@ -121,6 +121,7 @@ class Findings(NamedTuple):
     retention: Optional[Retention] = None  # None: it is not known to delete sessions
     other_memory_hooks: tuple[str, ...] = ()  # "tool (file)"; pointed out, never removed
     steps: tuple[str, ...] = ()  # sentences: what is left that only the user may do
+    hooks_off: bool = False  # by a setting of the agent's; the steps name it
 
 
 class Integration(Protocol):

@@ -251,7 +251,8 @@ def _status(agent: str, setup: Setup, installed: bool) -> Status:
     hooks = [_in_place(entry, setup.program) for entry in entries if entry.role == "hooks"]
     mcp = [_in_place(entry, setup.program) for entry in entries if entry.role == "mcp"]
     findings = INTEGRATIONS[agent].observe(setup)
-    guards = all(hooks) and findings.trusted is not False and agent not in _WITHOUT_GUARDS
+    runs_hooks = findings.trusted is not False and not findings.hooks_off
+    guards = all(hooks) and runs_hooks and agent not in _WITHOUT_GUARDS
     in_place = all(hooks) if hooks else None
     return Status(agent, installed, in_place, all(mcp), findings, guards=guards)
 

@@ -10,7 +10,7 @@ import os
 from typing import Any, NamedTuple
 
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.files import make_private_folder
+from fleetmem.core.files import make_private_folder, read_bytes
 from fleetmem.host.integrations import disk
 from fleetmem.host.integrations.account import Account, account_in
 from fleetmem.host.integrations.contract import Entry
@@ -33,8 +33,9 @@ class InstallRecord:
         self.wired: dict[tuple[str, str | None], dict[Account, Wired]] = {}  # by agent, workspace
         self.memos: dict[str, dict[str, Any]] = {}  # by file
         self.folders: set[str] = set()  # those that we created
-        self._stored = disk.read_text(self.path)
+        data = read_bytes(self.path)
         try:
+            self._stored = None if data is None else data.decode()
             if self._stored is not None:
                 self._load(json.loads(self._stored))
         except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -46,6 +46,7 @@ class Exchange:
         except Exception as error:
             if self._aggregator.stopping.is_set():
                 raise EOFError from None
+            self._aggregator.health.note(error)
             return wire.encode(wire.refusal(faults.explained(error)))
 
     def _answer(self, message: wire.Message, body: bytes) -> Any:

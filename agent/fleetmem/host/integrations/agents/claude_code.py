@@ -50,7 +50,7 @@ def observe(setup: Setup) -> Findings:
         others += common.memory_tools(path, common.hook_commands(settings.get("hooks")) + enabled)
         steps += common.hooks_switched_off(path, settings)
     retention = Retention(days, f'Set "cleanupPeriodDays": 3650 in {paths[0]}.')
-    return Findings(None, retention, others, steps)
+    return Findings(None, retention, others, steps, hooks_off=bool(steps))
 
 
 def _user_folder(environ: Mapping[str, str]) -> str:

@@ -60,11 +60,11 @@ def observe(setup: Setup) -> Findings:
             f'Start `codex`{where} and trust the fleetmem hooks when it says "Hooks need review",'
             " or under /hooks. Until then Codex skips them without a word."
         )
-    if config.get(("features", "hooks")) is False:
+    if is_off := config.get(("features", "hooks")) is False:
         steps.append(f"Remove `hooks = false` from [features] in {config_path}.")
     path = f"{_root(setup)}/hooks.json"
     others = common.memory_tools(path, common.hook_commands(common.read_json(path)))
-    return Findings(trusted, None, others, tuple(steps))
+    return Findings(trusted, None, others, tuple(steps), is_off)
 
 
 def hook_hashes(setup: Setup) -> dict[str, str]:

@@ -41,7 +41,7 @@ def observe(setup: Setup) -> Findings:
             others += common.memory_tools(f"{folder}/{name}", commands)
     path = f"{_user_folder(setup.environ)}/settings.json"
     steps = common.hooks_switched_off(path, common.read_json(path, "jsonc"))
-    return Findings(other_memory_hooks=others, steps=steps)
+    return Findings(other_memory_hooks=others, steps=steps, hooks_off=bool(steps))
 
 
 def _handler(setup: Setup, event: str) -> dict[str, Any]:

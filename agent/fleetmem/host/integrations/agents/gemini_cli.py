@@ -50,12 +50,12 @@ def observe(setup: Setup) -> Findings:
     path = f"{_root(setup)}/settings.json"
     settings = common.read_json(path, _SYNTAX)
     steps = []
-    if dig(settings, "hooksConfig", "enabled") is False:
+    if is_off := dig(settings, "hooksConfig", "enabled") is False:
         steps.append(f'Set "hooksConfig.enabled" to true in {path}: no hook runs until then.')
     others = common.memory_tools(path, common.hook_commands(settings.get("hooks")))
     extensions = f"{_root(setup)}/extensions"
     others += common.memory_tools(extensions, common.names_in(extensions))
-    return Findings(None, _retention(setup.environ), others, tuple(steps))
+    return Findings(None, _retention(setup.environ), others, tuple(steps), is_off)
 
 
 def _retention(environ: Mapping[str, str]) -> Retention:

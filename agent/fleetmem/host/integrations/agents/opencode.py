@@ -44,7 +44,7 @@ def observe(setup: Setup) -> Findings:
         others += common.memory_tools(folder, common.names_in(folder))
     steps = []
     switches = [name for name in listed if name in ("*", "-*", "fleetmem", "-fleetmem")]
-    if switches and switches[-1] in ("-*", "-fleetmem"):
+    if is_off := switches[-1:] in (["-*"], ["-fleetmem"]):
         steps.append(
             f'Add "fleetmem" at the end of "plugins" in {config}: no hook runs without it.'
         )
@@ -52,7 +52,7 @@ def observe(setup: Setup) -> Findings:
         steps.append(
             f'Move "instructions" from {old} to {config}: OpenCode 2 does not read it there.'
         )
-    return Findings(other_memory_hooks=others, steps=tuple(steps))
+    return Findings(other_memory_hooks=others, steps=tuple(steps), hooks_off=is_off)
 
 
 def _user_folder(environ: Mapping[str, str]) -> str:

@@ -42,7 +42,7 @@ def observe(setup: Setup) -> Findings:
     others = common.memory_tools(path, list_at(settings, "packages"))
     others += common.memory_tools(folder, common.names_in(folder))
     steps = []
-    if "-extensions/fleetmem.js" in list_at(settings, "extensions"):
+    if is_off := "-extensions/fleetmem.js" in list_at(settings, "extensions"):
         steps.append(
             "Turn the extension fleetmem.js on in `pi config`: no hook runs while it is off."
         )
@@ -52,7 +52,7 @@ def observe(setup: Setup) -> Findings:
             f'Sessions in the "sessionDir" of {path} are not collected.'
             f" Remove it, or give a full path in {_user_folder(setup.environ)}/settings.json."
         )
-    return Findings(other_memory_hooks=others, steps=tuple(steps))
+    return Findings(other_memory_hooks=others, steps=tuple(steps), hooks_off=is_off)
 
 
 def _user_folder(environ: Mapping[str, str]) -> str:

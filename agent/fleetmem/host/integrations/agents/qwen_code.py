@@ -41,7 +41,8 @@ def observe(setup: Setup) -> Findings:
     path = f"{_root(setup)}/settings.json"
     settings = common.read_json(path, _SYNTAX)
     others = common.memory_tools(path, common.hook_commands(settings.get("hooks")))
-    return Findings(other_memory_hooks=others, steps=common.hooks_switched_off(path, settings))
+    steps = common.hooks_switched_off(path, settings)
+    return Findings(other_memory_hooks=others, steps=steps, hooks_off=bool(steps))
 
 
 def _user_folder(environ: Mapping[str, str]) -> str:
