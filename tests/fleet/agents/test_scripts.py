@@ -43,6 +43,13 @@ for (const confirm of [async () => true, async () => false, undefined]) {
   added.push((await hooks.tool_call(call, { ...context, ui: { confirm } }))?.block ?? false)
 }
 """
+PI_AFTER_COMMAND = """
+const hooks = {}
+script({ on: (name, hook) => (hooks[name] = hook) })
+const context = { cwd: "/src", sessionManager: { getSessionId: () => "s" } }
+const result = { toolName: "bash", input: { command }, content: [], isError: false }
+const added = JSON.stringify((await hooks.tool_result(result, context)) ?? {})
+"""
 ANSWERING = """echo '{"additionalContext": "é"}'"""
 
 
@@ -86,6 +93,16 @@ def test_turn_goes_on(agent, driver, behaviour, added, home, tmp_path):
 def test_pi_asks_the_person_and_takes_only_yes(decision, blocked, home, tmp_path):
     reply = json.dumps({"permissionDecision": decision, "permissionDecisionReason": "No."})
     assert run("pi", PI_BEFORE_COMMAND, f"echo '{reply}'", home, tmp_path) == blocked
+
+
+@pytest.mark.parametrize(
+    ("command", "is_asked"),
+    [("ssh nas ls", True), ("mosh nas", True), ("docker --context nas ps", True), ("ls", False)],
+)
+def test_a_script_asks_after_each_command_that_may_connect(command, is_asked, home, tmp_path):
+    given = f"const command = {json.dumps(command)}"
+    added = run("pi", PI_AFTER_COMMAND, ANSWERING, home, tmp_path, given)
+    assert ("é" in added) == is_asked
 
 
 def test_a_program_that_hangs_is_not_waited_for(home, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 MAX_CHARS = 100_000
+CONNECTION_SIGNS = ("ssh", "mosh", "scp", "rsync", "sftp", "docker --context")
 _COMMANDS_SHOWN = 3
 _SHOWN_CHARS = 120
 
@@ -22,9 +23,7 @@ def targets(command: str) -> list[str]:
 
 def may_connect(script: str) -> bool:
     """The quick look, which is all that the hook before most commands has time for."""
-    return any(
-        sign in script for sign in ("ssh", "mosh", "scp", "rsync", "sftp", "docker --context")
-    )
+    return any(sign in script for sign in CONNECTION_SIGNS)
 
 
 def commands_reaching(machine: str, texts: Iterable[str]) -> str:

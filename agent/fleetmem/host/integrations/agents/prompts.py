@@ -6,6 +6,7 @@ import json
 import pkgutil
 import shlex
 
+from fleetmem.core.touched import CONNECTION_SIGNS
 from fleetmem.host.integrations import own_commands
 from fleetmem.host.integrations.contract import Entry, Setup
 
@@ -22,6 +23,7 @@ def text(name: str) -> str:
 def script(name: str, setup: Setup, agent: str) -> str:
     """Hooks in JavaScript, after the function `ask` through which they call us."""
     ask = text("ask.js").replace("{agent}", agent)
+    ask = ask.replace("{connection_signs}", "|".join(CONNECTION_SIGNS))
     program = json.dumps(setup.program, ensure_ascii=False)
     return ask.replace('"{program}"', program) + "\n" + text(name)
 

@@ -46,7 +46,7 @@ async function guard(event, payload) {
 }
 
 // Such a command may reach a machine, about which there may be something to say.
-const mayConnect = (command) => /ssh|scp|rsync|sftp/.test(command)
+const mayConnect = (command) => /{connection_signs}/.test(command)
 
 const harmless = (hook) => async (...given) => {
   try {
