@@ -86,6 +86,8 @@ def install(dry_run: bool = False) -> bool:
 
 def uninstall(dry_run: bool = False) -> bool:
     """Returns whether there was anything to remove."""
+    from tempfile import TemporaryDirectory  # here, since each sync loads this module
+
     present = os.path.lexists(program_path()) or os.path.isdir(_versions())
     if not dry_run:
         if os.path.islink(link_path()) and os.readlink(link_path()) == program_path():
@@ -93,8 +95,9 @@ def uninstall(dry_run: bool = False) -> bool:
         files.remove(program_path())
         with suppress(OSError):  # the folder may hold programs of the user's
             os.rmdir(os.path.dirname(program_path()))
-        with suppress(FileNotFoundError):
-            shutil.rmtree(_versions())
+        # Moved first: a sync or hook that is still ending may write bytecode into it.
+        with suppress(FileNotFoundError), TemporaryDirectory(dir=fleetmem_home()) as trash:
+            os.rename(_versions(), os.path.join(trash, "runtime"))
     return present
 
 

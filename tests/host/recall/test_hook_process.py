@@ -128,3 +128,18 @@ def test_the_installed_command_needs_neither_the_aggregator_nor_itself():
     with sync_lock():
         runtime.uninstall()
     assert call(EVENT) == {}
+
+
+def test_a_process_that_still_writes_bytecode_does_not_stop_the_removal(monkeypatch):
+    runtime.install()
+    (package,) = Path(fleetmem_home()).glob("runtime/*/fleetmem/cli")
+    remove_folder = os.rmdir
+
+    def after_a_late_import(name, **options):
+        if name == package.name and package.is_dir():
+            (package / "__pycache__").mkdir(exist_ok=True)
+        remove_folder(name, **options)
+
+    monkeypatch.setattr(os, "rmdir", after_a_late_import)
+    assert runtime.uninstall()
+    assert not list(Path(fleetmem_home()).rglob("*.py*"))
