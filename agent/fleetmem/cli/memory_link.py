@@ -58,11 +58,10 @@ def enrolled_machines() -> dict[str, list[str]]:
     return guards.machines()[1]
 
 
-def may_be_a_host(machine: str) -> bool:
+def may_be_a_host(machine: str, enrolled: dict[str, list[str]]) -> bool:
     from fleetmem.core import machines
     from fleetmem.host.memory import guards
 
-    enrolled = enrolled_machines()
     names = machines.names_of(guards.fleet_name(machine), enrolled)
     return not enrolled or not names.isdisjoint(map(machines.plain, enrolled))
 

@@ -29,7 +29,7 @@ class Marker:
         phrase = r"[\W_]{1,6}".join(words) if words[1:] else "(?!)"
         starts = "|".join(sorted(set(map(_start_of, telling)), key=len, reverse=True)) or "(?!)"
         self._phrase = re.compile(rf"(?i)(?<![^\W_]){phrase}")
-        self._any = re.compile(rf"(?i)(?<![^\W_])({phrase}|{starts})")
+        self._any = re.compile(rf"(?i)(?<![^\W_])(?:{phrase}|{starts})")
 
     def __call__(self, text: str, anchor: str = "") -> Markup:
         """The first mark gets the id `anchor`."""

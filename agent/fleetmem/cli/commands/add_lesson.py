@@ -72,8 +72,9 @@ def _describe(guard: Guard) -> None:
     from fleetmem.core.session import shorten
     from fleetmem.host import ssh_config
 
-    known = ssh_config.with_aliases(memory_link.enrolled_machines())
-    if guard.machine and not memory_link.may_be_a_host(guard.machine):
+    enrolled = memory_link.enrolled_machines()
+    known = ssh_config.with_aliases(enrolled)
+    if guard.machine and not memory_link.may_be_a_host(guard.machine, enrolled):
         output.notice(f"No host is named {guard.machine}: the guard holds over ssh to that name.")
     if guard.pattern.startswith("sudo "):
         output.notice("The pattern starts with sudo, so root can run the command. Leave sudo out.")

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         check,
     )
     memory_link.show(receipt, "fact")
-    if check and not memory_link.may_be_a_host(arguments.on):
+    if check and not memory_link.may_be_a_host(arguments.on, memory_link.enrolled_machines()):
         output.notice(f"No host is named {arguments.on}, so the check waits until one is enrolled.")
 
 

@@ -70,6 +70,12 @@ def format_all(fields: Mapping[str, Any]) -> list[str]:
     return [f"  - {name}: {value}" for name, value in values.items() if value]
 
 
+def has_cue(cues: str, cue: str) -> bool:
+    """`cues` is an item's, joined. A cue may hold the separator itself."""
+    gap = _BETWEEN_VALUES
+    return f"{gap}{cue}{gap}" in f"{gap}{cues}{gap}"
+
+
 def _name_of(line: Line) -> str | None:
     named = _ATTRIBUTE.match(line.text)
     return _NAMES.get(named[1].lower()) if named else None

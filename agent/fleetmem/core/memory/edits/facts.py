@@ -125,7 +125,7 @@ def _amended(change: Change, outline: Outline, item: Item) -> Edited:
         )
     cues = change.fields.get("cues", ()) if change.from_cli else ()
     lacking = {
-        "cues": [cue for cue in cues if f"; {cue}; " not in f"; {item.cues}; "],
+        "cues": [cue for cue in cues if not attributes.has_cue(item.cues, cue)],
         "machine": "" if item.machine else change.fields.get("machine", ""),
         "guard": guard not in item.guards.splitlines() and guard,
         "ask": asks and not item.asks,
