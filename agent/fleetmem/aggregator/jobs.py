@@ -1,4 +1,7 @@
-"""All recurring work of a running aggregator."""
+"""All recurring work of a running aggregator.
+
+To add a job, write a function and list it in `add_jobs`.
+"""
 
 import time
 from contextlib import closing, suppress

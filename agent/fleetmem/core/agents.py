@@ -1,4 +1,4 @@
-"""The agents that fleetmem knows. docs/agents.md says how to add one."""
+"""The agents that fleetmem knows. docs/architecture.md says how to add one."""
 
 # No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
 from typing import NamedTuple

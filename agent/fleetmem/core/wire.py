@@ -2,7 +2,8 @@
 
 A host runs one fixed command over SSH, then sends requests and reads one reply to each. Both are
 frames: a 4-byte length, a flag byte (1: zlib), then a line of JSON and, after it, optional raw
-bytes. A reply with `error` is a refusal. docs/architecture.md lists the requests.
+bytes. A reply with `error` is a refusal. The first request, `hello`, agrees on the protocol and
+returns the epoch and the host's policy. `aggregator.api.requests` has the others.
 """
 
 from __future__ import annotations

@@ -1,4 +1,19 @@
-"""A private network of test hosts. docs/testing.md has the tour."""
+"""A private network of test hosts. Run `python -m tests.fleet.lab.prepare` once first.
+
+The `lab` fixture is an empty one for a test module. `add_host` boots a host of one kind:
+
+- `systemd`: Debian 12 with logind, polkit, sshd, cron and Python 3.11;
+- `podman`: the same, with rootless podman, `docker compose` and `podman-compose`;
+- `busybox`: its init and cron, OpenSSH without SFTP, and Python 3.9 without pip.
+
+The `fleet` fixture (`tests.fleet.rollout`) is rolled out once and shared, so a test repairs
+whatever it breaks. After a failure, each host's home and `console.log` are under `hosts/NAME/` in
+pytest's temporary folder.
+
+What protects this machine: the lab and its hosts are held by descriptors and never by a process's
+number, a namespace that is shared with the machine raises `LabError`, and nothing has
+`CAP_SYS_BOOT`. Real agent programs run only on a host or after `confine`.
+"""
 
 import os
 import pwd

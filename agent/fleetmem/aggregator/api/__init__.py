@@ -1,1 +1,5 @@
-"""Every way in: operations for commands, and requests for hosts."""
+"""Every way in: operations for commands, and requests for hosts.
+
+To add one, write a function that calls the layer that does the work, and list it in
+`operations.OPERATIONS` or `requests.REQUESTS`.
+"""

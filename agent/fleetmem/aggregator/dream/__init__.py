@@ -5,4 +5,6 @@
 `evidence` checks a proposal against the session, and `planning` against memory. A model gives a
 `second_opinion` on what passes. `apply` writes the plans or hands them to `review`, and the
 `journal` records what happened.
+
+A cycle is one numbered dream. Rejected text stays out of the journal, since agents can read that.
 """

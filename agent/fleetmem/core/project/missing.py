@@ -1,4 +1,17 @@
-"""Decides the project of a folder that is gone. In doubt it joins nothing."""
+"""Decides the project of a folder that is gone. In doubt it joins nothing.
+
+The first of these that fits decides:
+
+- the remote that the agent recorded;
+- what this host saw there before, or in a checkout around it;
+- Git's record of the worktree;
+- a worktree's usual place (`layouts`);
+- two of: the repository's name in the folder's, the branch's name in it, the branch in the
+  repository;
+- the checkout around it, unless it was a submodule, another clone or another disk.
+
+Otherwise the project is a guess from the path, which a later sync may correct.
+"""
 
 from __future__ import annotations
 

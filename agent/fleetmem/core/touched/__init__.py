@@ -1,4 +1,7 @@
-"""Which machines a shell command line reaches with ssh and its relatives."""
+"""Which machines a shell command line reaches with ssh and its relatives.
+
+A program that runs another, such as `sudo`, goes in `_WRAPPERS` or `_RUNNERS` of `programs`.
+"""
 
 from __future__ import annotations
 

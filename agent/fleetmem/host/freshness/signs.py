@@ -1,4 +1,10 @@
-"""Signs that an agent is in use, and that its source no longer follows it."""
+"""Signs that an agent is in use, and that its source no longer follows it.
+
+These are: hooks ran for turns and no session came of them; the newest file or database row holds a
+reply and yields no event; newer conversations lie outside the known store; or sessions without a
+command call a tool that looks like a shell. Each clears once a newer session is read. A change in
+the middle of a session shows with the next one.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,13 @@
 Each agent in `core.agents.AGENTS` has a package here, with the members of `Source`.
 A source only reads. Redaction, shortening, exclusions, dropping our own `<fleetmem>` text and
 working out what is new are the collector's work, so a source hands over text whole and raw.
+
+Build `read` from the shared parts: `files` lists and stamps, `jsonl.Log` resumes a file of lines,
+`database.AgentDatabase` reads a live SQLite file, `event_builder.EventBuilder` makes events,
+`branches` finds what was rewound, and `fields` gives typed access to records. Put a real store in
+`tests/samples/<agent>/home/dev/`, with an `expected.json`.
+
+When a reader changes, each record must keep the keys that it gave, or its events are stored twice.
 """
 
 from __future__ import annotations

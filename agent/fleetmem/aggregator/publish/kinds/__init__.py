@@ -2,6 +2,10 @@
 
 `key` is what follows the kind in a subject. Both functions only read the store, so a note can
 always be generated again.
+
+To add a kind, list it in `KINDS` and in `publisher.queue_everything`, name its subjects in
+`vault.subjects`, and call `publish_queue.add` wherever its data changes. A new property goes in
+`vault.generated.PROPERTIES`.
 """
 
 from collections.abc import Iterator

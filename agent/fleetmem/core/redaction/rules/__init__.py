@@ -1,4 +1,9 @@
-"""The built-in rules, and the cheap check that picks the few worth running on a text."""
+"""The built-in rules, and the cheap check that picks the few worth running on a text.
+
+To add one, put a `Rule` in one of these modules; the tests plant secrets in its example. Put text
+that must stay in `tests/support/redaction_cases/innocent.py`. Then raise `RULES_VERSION`, so that
+what older hosts send is redacted again.
+"""
 
 from __future__ import annotations
 

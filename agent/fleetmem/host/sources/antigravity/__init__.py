@@ -1,4 +1,13 @@
-"""Google Antigravity: the union of the indexes and transcripts of the CLI, the app and the IDE."""
+"""Google Antigravity: the union of the indexes and transcripts of the CLI, the app and the IDE.
+
+An index row without a transcript is a session without events, and a plan is its text as last
+written whole. A rewind shows once a new step takes an old number. Where it replaced the steps in
+the store, only those collected before remain, and a host that then reads everything again writes
+the new steps over them and has them twice.
+
+Transcripts and conversation databases are tested with the real runtime, and transcripts with public
+captures too. The index, side files, rewinds and plan reviews follow public descriptions only.
+"""
 
 from __future__ import annotations
 

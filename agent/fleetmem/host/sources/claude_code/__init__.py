@@ -1,4 +1,11 @@
-"""Claude Code: `projects/<folder>/<session>.jsonl`, with subagents beside or below it."""
+"""Claude Code: `projects/<folder>/<session>.jsonl`, with subagents beside or below it.
+
+Release 1.0 stored no exit codes. Releases up to 2.0 keep a title in another session's file, and it
+is missed if that file is collected before the session's own is complete. A rewind to before the
+first record is not seen.
+
+Tested on stores that 1.0.128, 2.0.77 and 2.1.358 wrote, but not in `~/.config/claude/projects/`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Codex: a rollout file for each session, plain or compressed, with titles kept elsewhere."""
+"""Codex: a rollout file for each session, plain or compressed, with titles kept elsewhere.
+
+Before September 2025, events have no times. Where a rollout records only a script, a value known
+only at run time stays as `${name}`, and a command's outcome is known only if the script printed it.
+
+Tested on stores that 0.29.0, 0.77.0 and 0.177.3 wrote. Compressed and `.json` rollouts follow
+public descriptions only, and rewinds the program's code.
+"""
 
 from __future__ import annotations
 

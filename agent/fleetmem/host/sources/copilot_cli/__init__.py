@@ -1,4 +1,9 @@
-"""GitHub Copilot CLI: `session-state/<session>/events.jsonl`, or earlier `<session>.jsonl`."""
+"""GitHub Copilot CLI: `session-state/<session>/events.jsonl`, or earlier `<session>.jsonl`.
+
+A rewind that only cuts the file short is not seen.
+
+Tested on a store that 1.0.102 wrote. Rewinds and plans follow the program's code.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Cursor CLI: `projects/<folder>/agent-transcripts/`. Tool results are in `chats/`."""
+"""Cursor CLI: `projects/<folder>/agent-transcripts/`. Tool results are in `chats/`.
+
+Outcomes, refusals, answers and commits need the chat's `store.db`, which the editor does not write.
+A refusal's reason is taken as typed unless it reads like one of Cursor's own. After a rewind, new
+lines replace the events of old ones, and those left over are marked. Only prompts have times, and
+only in newer builds.
+
+Tested on one public capture of a transcript. `chats/` and task notices follow public descriptions
+only.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Gemini CLI: `tmp/<project>/chats/`, as JSON lines or, in older releases, whole documents."""
+"""Gemini CLI: `tmp/<project>/chats/`, as JSON lines or, in older releases, whole documents.
+
+Early releases stored only a hash of the folder. It is matched against paths in the chat and folders
+up to three levels below the home. A plan is kept only while its file is there.
+
+Tested on stores that 0.12.0, 0.30.1 and 0.72.0 wrote. `logs.json` as the only record follows public
+descriptions, and rewinds, plans and answers the program's code.
+"""
 
 from __future__ import annotations
 

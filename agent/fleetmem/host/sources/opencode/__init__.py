@@ -1,4 +1,13 @@
-"""OpenCode: the SQLite database of both versions, and the two earlier trees of JSON files."""
+"""OpenCode: the SQLite database of both versions, and the two earlier trees of JSON files.
+
+A prompt wholly in double quotes loses them, since `opencode run` adds the same. Only a plan file is
+a plan. In version 2, a plugin's reason for denying a call reads as a prompt. The prompt after
+`/undo` deletes what was undone; that is marked within the last 300 events of the 20 latest
+sessions.
+
+Tested on stores that 1.0.185, 1.1.65, 1.19.5 and 2.2.5 wrote. The first tree, and version 2's
+`session_part` and inbox, follow public descriptions only.
+"""
 
 from __future__ import annotations
 

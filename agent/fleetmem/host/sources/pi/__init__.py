@@ -1,4 +1,11 @@
-"""Pi: `sessions/--<folder>--/<time>_<session>.jsonl`. A folder chosen for them is flat."""
+"""Pi: `sessions/--<folder>--/<time>_<session>.jsonl`. A folder chosen for them is flat.
+
+An extension's message in the user's role reads as a prompt. Questions and plans are known only from
+the example extensions that come with Pi.
+
+Tested on a store that 1.11.0 wrote. Questions, plans and the first format follow public
+descriptions only.
+"""
 
 from __future__ import annotations
 

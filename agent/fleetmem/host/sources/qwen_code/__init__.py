@@ -1,4 +1,10 @@
-"""Qwen Code: `projects/<folder>/chats/<session>.jsonl`, with subagents in `subagents/<parent>/`."""
+"""Qwen Code: `projects/<folder>/chats/<session>.jsonl`, with subagents in `subagents/<parent>/`.
+
+A chat that was moved to another project belongs to that one.
+
+Tested on a store that 0.24.4 wrote, but not in the older `tmp/` layout. Rewinds, plans and answers
+follow the program's code.
+"""
 
 from __future__ import annotations
 
