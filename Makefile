@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: setup run test test-oldest prepare-fleet test-fleet bench lint lock
+.PHONY: setup run deploy test test-oldest prepare-fleet test-fleet bench lint lock
 
 setup: .venv/.dev
 
 # `make run ARGS="--demo"` passes flags to `fleetmem up`.
 run: .venv/.runtime
 	$(BIN)/fleetmem up $(ARGS)
+
+# `make deploy ARGS="--dry"` passes flags to pyinfra.
+deploy: .venv/.deploy
+	$(BIN)/pyinfra inventory/hosts.py deploy/site.py $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --ignore tests/fleet $(ARGS)
@@ -41,6 +45,7 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 lock:
 	$(LOCK) pyproject.toml --extra deploy --extra dev -o requirements/dev.txt
 	$(LOCK) pyproject.toml -c requirements/dev.txt -o requirements/runtime.txt
+	$(LOCK) pyproject.toml --extra deploy -c requirements/dev.txt -o requirements/deploy.txt
 	printf '%s\n' hypothesis pytest pytest-timeout pytest-xdist | \
 		$(subst 3.11,3.9,$(LOCK)) - -o requirements/oldest.txt
 
@@ -49,6 +54,10 @@ lock:
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) install --quiet -r requirements/runtime.txt
 	$(PIP) install --quiet --no-deps --editable .
+	touch $@
+
+.venv/.deploy: .venv/.runtime requirements/deploy.txt
+	$(PIP) install --quiet -r requirements/deploy.txt
 	touch $@
 
 .venv/.dev: .venv/.runtime requirements/dev.txt

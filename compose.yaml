@@ -1,4 +1,4 @@
-# The aggregator. docs/fleet.md explains the variables, which may go in a .env file beside this one.
+# The aggregator. docs/hosting.md explains the variables, which may go in a .env file beside this one.
 name: fleetmem
 
 services:

@@ -1,11 +1,11 @@
-"""Read by pyinfra before it connects, when it is run from the checkout."""
+"""Read by pyinfra before it connects, when it is run from this folder."""
 
-import sys
+import runpy
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parent
-sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "agent")]
+runpy.run_path(str(Path(__file__).parent / "deploy/paths.py"))
 
-from deploy.rollout import early_exit  # noqa: E402
+from deploy.rollout import early_exit, logins  # noqa: E402
 
+logins.watch()
 early_exit.explain_at_exit()

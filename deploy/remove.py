@@ -3,11 +3,10 @@
 The store, the vault and every file that is not ours stay. See docs/fleet.md.
 """
 
-import sys
+import runpy
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "agent")]
+runpy.run_path(str(Path(__file__).with_name("paths.py")))
 
 from deploy.rollout import removal  # noqa: E402
 

@@ -1,10 +1,9 @@
 """Rolls out the fleet: `pyinfra inventory/hosts.py deploy/site.py`. See docs/fleet.md."""
 
-import sys
+import runpy
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "agent")]
+runpy.run_path(str(Path(__file__).with_name("paths.py")))
 
 from deploy.rollout import install  # noqa: E402
 

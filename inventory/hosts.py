@@ -1,6 +1,6 @@
 """The fleet. Replace the .invalid names with yours: whatever `ssh NAME` reaches, or "@local".
 
-A machine's own settings win over those in group_data/. docs/fleet.md lists every key.
+A machine's own settings win over those in group_data/. fleetmem's docs/fleet.md lists every key.
 """
 
 # Exactly one. Add it to a group below as well if agents run on it.

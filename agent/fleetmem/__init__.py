@@ -1,3 +1,3 @@
 """One memory for every AI coding agent on every machine of a home lab."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,4 +1,4 @@
-"""What travels to the machines, as base64 zips. Each is read from the checkout once a run."""
+"""What travels to the machines, as base64 zips. Each is read once a run."""
 
 from __future__ import annotations
 
@@ -9,18 +9,19 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+import fleetmem
 from fleetmem.host import runtime
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+KIT = Path(__file__).resolve().parents[2]
 _BUILD_CONTEXT = (
     *("Containerfile", "compose.yaml", ".dockerignore", "requirements/runtime.txt"),
-    *("deploy/container", "agent/fleetmem"),
+    "deploy/container",
 )
 
 
 @cache
 def steps() -> str:
-    return _zipped(_read("deploy/__init__.py", "deploy/target"))
+    return _zipped(_read(KIT, "deploy/__init__.py", "deploy/target"))
 
 
 @cache
@@ -30,13 +31,15 @@ def host_side() -> str:
 
 @cache
 def aggregator_source() -> str:
-    return _zipped({f"source/{path}": data for path, data in _read(*_BUILD_CONTEXT).items()})
+    package = _read(Path(fleetmem.__file__).parents[1], "fleetmem")
+    contents = _read(KIT, *_BUILD_CONTEXT) | {f"agent/{path}": package[path] for path in package}
+    return _zipped({f"source/{path}": data for path, data in contents.items()})
 
 
-def _read(*names: str) -> dict[str, bytes]:
-    paths = [path for name in names for path in (CHECKOUT / name, *(CHECKOUT / name).rglob("*"))]
+def _read(folder: Path, *names: str) -> dict[str, bytes]:
+    paths = [path for name in names for path in (folder / name, *(folder / name).rglob("*"))]
     return {
-        path.relative_to(CHECKOUT).as_posix(): path.read_bytes()
+        path.relative_to(folder).as_posix(): path.read_bytes()
         for path in paths
         if path.is_file() and "__pycache__" not in path.parts
     }

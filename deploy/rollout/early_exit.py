@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 
 import click
 from pyinfra import context
 from pyinfra.api.state import State, StateStage
 
-from deploy.rollout import members
+from deploy.rollout import logins, members
 from fleetmem.core.errors import FleetmemError
 
 
@@ -21,6 +22,8 @@ def _explain(state: State) -> None:
     if not state.initialised:
         return
     chosen = [host for host in state.inventory if state.is_host_in_limit(host)]
+    if _had_nobody_to_ask(state):
+        click.echo("\nNothing was changed. Without a terminal to ask on, add -y.", err=True)
     if chosen and (state.current_stage != StateStage.Connect or not state.failed_hosts):
         return
     try:
@@ -32,18 +35,20 @@ def _explain(state: State) -> None:
         os._exit(1)  # pyinfra takes that for a success
 
 
+def _had_nobody_to_ask(state: State) -> bool:
+    asks = not {"--dry", "--json"} & set(sys.argv) and state.check_for_changes
+    is_ready = state.current_stage == StateStage.Prepare and bool(state.op_meta)
+    return asks and is_ready and not sys.stdin.isatty()
+
+
 def _why(state: State, listed: list[members.Member], chosen: int) -> str:
     if not chosen:
         names = ", ".join(member.label for member in listed)
         return f"No machine was chosen, so nothing was changed. The inventory has {names}."
-    failed = sorted(host.name for host in state.failed_hosts)
-    if any(name.endswith(".invalid") for name in failed):
-        remedy = "Replace the example's .invalid names in inventory/hosts.py with your machines."
-    else:
-        remedy = "Check that `ssh NAME true` works for each, with no password."
-    if len(failed) == chosen:
-        return f"No machine could be reached, and nothing was changed. {remedy}"
-    return (
-        f"{', '.join(failed)} could not be reached, and nothing was changed. {remedy} "
-        "With -y, the others go on."
-    )
+    names_by_cause: dict[str, list[str]] = {}
+    for host in sorted(state.failed_hosts, key=lambda host: host.name):
+        names_by_cause.setdefault(logins.explain_failure(host), []).append(host.name)
+    lines = [f"{', '.join(names)}: {cause}" for cause, names in names_by_cause.items()]
+    if len(state.failed_hosts) == chosen:
+        return "\n".join([*lines, "No machine could be reached, and nothing was changed."])
+    return "\n".join([*lines, "Nothing was changed. With -y, the others go on."])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import sys
-import textwrap
 from collections.abc import Callable, Iterator
 from functools import cache
 from threading import RLock
@@ -14,7 +13,7 @@ from pyinfra import context, logger
 from pyinfra.api import FunctionCommand, Host, State, operation
 from pyinfra.api.exceptions import PyinfraError
 
-from deploy.rollout import members
+from deploy.rollout import logins, members, summary
 from deploy.rollout.machine import Machine
 from deploy.rollout.registry import Registry
 from fleetmem.core.errors import FleetmemError
@@ -44,11 +43,12 @@ class Fleet:
         with self._lock:
             if not self.state.is_host_in_limit(host):
                 host.connect()
-            if not host.connected or host in self.state.failed_hosts:
-                raise FleetmemError(
-                    f"The aggregator, {host.name}, has failed or cannot be reached.",
-                    "Put that right first.",
-                )
+            if not host.connected:
+                cause = f"There is no login on the aggregator, {host.name}."
+                raise FleetmemError(cause, logins.explain_failure(host))
+            if host in self.state.failed_hosts:
+                cause = f"The aggregator, {host.name}, has failed."
+                raise FleetmemError(cause, "Put that right first.")
             self.aggregator.survey()
 
     def passes(self, machine: Machine, check: Step) -> bool:
@@ -59,21 +59,19 @@ class Fleet:
             _report_failure(machine, error)
             self.state.fail_hosts({machine.host})
             return False
+        for warning in machine.warnings:  # now, since pyinfra is about to ask whether to go on
+            logger.warning(f"{machine.host.print_prefix}{warning}")
         return True
 
+    def chosen(self) -> list[Machine]:
+        return [each for each in self.machines.values() if self.state.is_host_in_limit(each.host)]
+
     def print_summary(self) -> None:
-        lines = []
-        for machine in self.machines.values():
-            if not self.state.is_host_in_limit(machine.host):
-                continue
-            outcome = machine.outcome
-            if not outcome and machine.host in self.state.failed_hosts:
-                remedy = f"Check that `ssh {machine.host.name} true` works, with no password."
-                outcome = f"FAILED: it could not be reached. {remedy}"
-            for text in filter(None, [outcome, *(f"warning: {w}" for w in machine.warnings)]):
-                lines.append(f"{machine.host.name}: {textwrap.indent(text, '    ').strip()}")
-        if lines:
-            click.echo("\n".join(["", *lines, *(self.closing_lines or [])]), err=True)
+        for machine in self.chosen():
+            if not machine.outcome and machine.host in self.state.failed_hosts:
+                machine.outcome = f"FAILED: {logins.explain_failure(machine.host)}"
+        if lines := summary.lines(self.chosen()):
+            click.echo("\n".join([*lines, *(self.closing_lines or [])]), err=True)
 
 
 Step = Callable[[Fleet, Machine], None]
@@ -91,6 +89,11 @@ def _fleet_of(state: State) -> Fleet:
     except FleetmemError as error:
         raise PyinfraError(str(error)) from None
     atexit.register(fleet.print_summary)
+    if not logins.is_watched():
+        logger.warning(
+            "pyinfra did not read our config.py, so it accepts unknown host keys whatever "
+            "~/.ssh/config says. Run it from the folder that holds that file."
+        )
     if "--dry" in sys.argv:
         state.check_for_changes = True  # or, with -y, nothing would be listed
     return fleet

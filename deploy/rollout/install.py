@@ -33,12 +33,17 @@ def _check(fleet: Fleet, machine: Machine) -> None:
     fleet.reach_aggregator()
     machine.survey()
     if member.is_host:
-        machine.ask("survey.check_host", trigger=member["trigger"])
+        machine.ask("survey.check_host", trigger=member["trigger"], probes=member["probes"])
+        if not machine.facts["agents"] and member["agents"] is None:
+            machine.warn(
+                f"No agent found for {machine.facts['user']}. If you use agents there under "
+                "another account, set ssh_user to it. If you use none, set agents = []."
+            )
     if member.is_aggregator:
         wanted = {"engine": member["engine"], "plan": _plan(machine)}
         fleet.engine, fleet.vault = machine.ask("aggregator.check", **wanted)
     elif machine.facts["has_aggregator"]:
-        machine.warnings.append(
+        machine.warn(
             "An earlier aggregator is still here. To take it down, run deploy/remove.py with "
             f"`--limit {member.label} --data only=aggregator`."
         )
@@ -56,6 +61,7 @@ def _deploy_aggregator(fleet: Fleet, machine: Machine) -> None:
     machine.call("aggregator.deploy", arguments, fleet.dry_run, [archives.aggregator_source()])
     if not fleet.dry_run:
         fleet.registry.forget_answers()
+        machine.engine = fleet.engine
         machine.outcome = f"The aggregator is running ({fleet.engine}). Its vault is {fleet.vault}."
 
 
@@ -80,6 +86,7 @@ def _enrol(fleet: Fleet, machine: Machine) -> None:
     server_key = fleet.registry.server_key()
     _refuse_another_aggregator(machine, server_key)
     addresses = routes.to_aggregator(machine, fleet.aggregator)
+    machine.call("host.remove_up_service", {}, fleet.dry_run)
     machine.call("host.join", {"addresses": addresses, "server_key": server_key}, fleet.dry_run)
     machine.own_key = machine.ask("host.own_key") or ""
     fleet.registry.enrol(machine, machine.own_key, fleet.dry_run)
@@ -89,16 +96,16 @@ def _enrol(fleet: Fleet, machine: Machine) -> None:
 
 def _refuse_another_aggregator(machine: Machine, server_key: str | None) -> None:
     """Its memory would stay behind, and this host's copy of that would be deleted."""
-    if (
-        machine.facts["server_key"] not in (None, server_key)
-        and not machine.member["new_aggregator"]
-    ):
-        raise FleetmemError(
-            "This host belongs to another aggregator.",
-            "To move that one, copy its vault and run `fleetmem restore FILE` on the new one "
-            "(docs/backup.md). To start without its memory, and collect again what it had "
-            "forgotten, add `--data new_aggregator=true`.",
-        )
+    if machine.facts["server_key"] in (None, server_key) or machine.member["new_aggregator"]:
+        return
+    is_here = machine.facts["is_aggregator_home"] and not machine.member.is_aggregator
+    keep = f"It is on this machine: to keep it, make {machine.member.label} the aggregator. "
+    raise FleetmemError(
+        "This host belongs to another aggregator.",
+        f"{keep if is_here else ''}To move that one, copy its vault and run `fleetmem restore "
+        "FILE` on the new one (docs/backup.md). To start without its memory, and collect again "
+        "what it had forgotten, add `--data new_aggregator=true`.",
+    )
 
 
 def _aggregator_answers(fleet: Fleet) -> bool:
@@ -129,21 +136,29 @@ def _schedule_syncs(fleet: Fleet, machine: Machine) -> None:
 
 def _sync(fleet: Fleet, machine: Machine) -> None:
     if not fleet.dry_run:
-        machine.outcome = f"{machine.outcome} {machine.ask('host.sync')}".strip()
+        machine.trigger = machine.ask("host.sync", if_unreachable=_open_the_way(fleet))
+        machine.sessions_after = fleet.registry.count_sessions(machine)
     if machine.put_off:
         raise FleetmemError(f"It syncs, but an agent is not wired. {machine.put_off}")
+
+
+def _open_the_way(fleet: Fleet) -> str:
+    """The remedy for a host that gets no answer from an aggregator which we know to be up."""
+    member = fleet.aggregator.member
+    return (
+        f"The aggregator is running, so something on the way stops this host. Allow TCP port "
+        f"{split_address(member['sync_listen'])[1]} in the firewall of {member.label}, or set "
+        "aggregator_addresses to an address that this host can reach."
+    )
 
 
 def _ask_for_link(fleet: Fleet, machine: Machine) -> None:
     """Done by whichever machine gets here first, since any one of them may have failed."""
     if fleet.dry_run or fleet.closing_lines is not None:
         return
-    fleet.closing_lines = []
+    fleet.closing_lines = [""]
     fleet.registry.forget_answers()
-    entries = fleet.registry.entries()
-    counts = ", ".join(f"{entry['name']} {entry['sessions']:,}" for entry in entries)
-    fleet.closing_lines += ["", f"Sessions archived: {counts or 'none'}."]
-    if strays := _not_in_inventory(fleet, entries):
+    if strays := _not_in_inventory(fleet, fleet.registry.entries()):
         fleet.closing_lines.append(
             f"Enrolled, but not in the inventory: {', '.join(strays)}. "
             "For one that is gone, run `fleetmem hosts remove NAME` on the aggregator."

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from paramiko import SSHException
+from pyinfra import logger
 from pyinfra.api import Host, StringCommand
 
 from deploy.rollout import archives
@@ -16,7 +17,7 @@ from deploy.rollout.members import Member
 from fleetmem.core.errors import FleetmemError
 
 _PREFIX = "fleetmem-reply: "  # login scripts may print too
-_LOADER = (archives.CHECKOUT / "deploy/target/loader.py").read_text()
+_LOADER = (archives.KIT / "deploy/target/loader.py").read_text()
 _PYTHONS = (
     "python3",
     *(f"python3.{minor}" for minor in range(14, 8, -1)),
@@ -34,7 +35,11 @@ class Machine:
         self.changes: list[str] = []  # since `take_changes`
         self.warnings: list[str] = []
         self.put_off: FleetmemError | None = None  # a failure to raise after the last step
-        self.outcome = ""  # for the summary
+        # For the summary:
+        self.outcome = ""
+        self.engine = ""  # once the aggregator runs here
+        self.trigger = ""  # once it has synced
+        self.sessions_before = self.sessions_after = 0  # in the archive
 
     def survey(self) -> None:
         self.facts = self.facts or self.ask("survey.describe")
@@ -68,10 +73,17 @@ class Machine:
             raise FleetmemError("\n".join([f"The step {step} broke off.", *errors[-25:]]))
         reply = json.loads(replies[-1])
         self.changes += reply["changes"]
-        self.warnings += [text for text in reply["warnings"] if text not in self.warnings]
+        for text in reply["warnings"]:
+            self.warn(text)
+        for text in reply["announcements"]:
+            logger.warning(f"{self.host.print_prefix}{text}")
         if "cause" in reply:
             raise FleetmemError(reply["cause"], reply["remedy"])
         return reply["result"]
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
 
     def take_changes(self) -> list[str]:
         changes, self.changes = self.changes, []

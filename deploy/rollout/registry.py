@@ -39,6 +39,7 @@ class Registry:
         name, commands = settle_identity(host.member, key, entries)
         entry = next((each for each in entries if each["key"] == key), None)
         before = entry["policy"] if entry else {}
+        host.sessions_before = _sessions_of(name, entry, entries)
         policy = host.member.policy() | self._dialling(host, before)
         for command in commands:
             host.changes.append(" ".join(["hosts", *command[:3]]).removesuffix(" --key"))
@@ -49,6 +50,12 @@ class Registry:
         add = ("hosts", "add", name, "--key", key, "--policy", json.dumps(policy))
         if dry_run or "already enrolled" not in self.run(*add):
             host.changes.append(f"update what {name} may do" if entry else f"enrol as {name}")
+
+    def count_sessions(self, host: Machine) -> int:
+        """Asked afresh, since a trigger may have sent them before the rollout's own sync."""
+        with self._lock:
+            self.forget_answers()
+            return sum(each["sessions"] for each in self.entries() if each["key"] == host.own_key)
 
     def revoke(self, host: Machine, key: str | None, dry_run: bool) -> None:
         """By its key. Only a machine that has lost its key goes by its name."""
@@ -75,7 +82,7 @@ class Registry:
                 "Correct address in the inventory, or set it to False.",
             )
         if not address and host.member["address"] is None:
-            host.warnings.append(
+            host.warn(
                 "The aggregator cannot reach this host's sshd, so it is judged by its own reports "
                 "and gets new memory at its next sync. Set address, or address = False to accept."
             )
@@ -88,6 +95,11 @@ class Registry:
             if arguments not in self._answers:
                 self._answers[arguments] = self.run(*arguments)
             return self._answers[arguments]
+
+
+def _sessions_of(name: str, with_key: Entry | None, entries: list[Entry]) -> int:
+    entry = with_key or next((each for each in entries if each["name"] == name), None)
+    return int(entry["sessions"]) if entry else 0
 
 
 def settle_identity(

@@ -12,14 +12,27 @@ def declare_operations() -> None:
     member = machine.member
     if not fleet.passes(machine, _check):
         return
-    if member["only"] == "host" or (member.is_host and not member["only"]):
-        converge(_send_what_is_left, name="Sync a last time")
-        converge(_stop, name="Remove triggers, hooks and the runtime")
-        converge(_revoke, name="Revoke both keys")
-        converge(_erase, name="Delete the host's key and replica")
+    # pyinfra orders two machines' steps only by those that they share. So every machine goes
+    # through these, or the aggregator might be gone before the hosts are done with it.
+    for name, step in (
+        ("Sync a last time", _send_what_is_left),
+        ("Remove triggers, hooks and the runtime", _stop),
+        ("Revoke both keys", _revoke),
+        ("Delete the host's key and replica", _erase),
+    ):
+        converge(step if _leaves_as_host(machine) else _wait, name=name)
     # It may be one that the inventory no longer names.
     if (member.is_aggregator or machine.facts["has_aggregator"]) and member["only"] != "host":
         converge(_take_down, name="Take the aggregator down")
+
+
+def _leaves_as_host(machine: Machine) -> bool:
+    only = machine.member["only"]
+    return only == "host" or (machine.member.is_host and not only)
+
+
+def _wait(fleet: Fleet, machine: Machine) -> None:
+    """This step is for other machines."""
 
 
 def _check(fleet: Fleet, machine: Machine) -> None:
@@ -43,7 +56,7 @@ def _revoke(fleet: Fleet, machine: Machine) -> None:
         fleet.registry.revoke(machine, key, fleet.dry_run)
     except FleetmemError as error:
         if key:
-            machine.warnings.append(
+            machine.warn(
                 f"It is still on the aggregator's list ({error.cause}) Its key is deleted; "
                 f"run `fleetmem hosts remove {machine.member.name}` there."
             )
@@ -56,6 +69,13 @@ def _erase(fleet: Fleet, machine: Machine) -> None:
 
 
 def _take_down(fleet: Fleet, machine: Machine) -> None:
+    failed = [each for each in fleet.chosen() if each.host in fleet.state.failed_hosts]
+    left = [each.member.label for each in failed if _leaves_as_host(each)]
+    if left and machine.member.is_aggregator and not machine.member["force"]:
+        raise FleetmemError(
+            f"The aggregator stays up for {', '.join(left)}, which could not be removed.",
+            "Put that right and run this again, or add `--data only=aggregator`.",
+        )
     machine.call("aggregator.take_down", {}, fleet.dry_run)
     machine.call("host.remove_idle_runtime", {}, fleet.dry_run)
     if not fleet.dry_run:

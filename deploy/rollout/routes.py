@@ -6,8 +6,8 @@ import ipaddress
 from typing import NamedTuple
 
 from pyinfra.connectors.ssh import SSHConnector
-from pyinfra.connectors.sshuserclient.client import get_ssh_config
 
+from deploy.rollout import logins
 from deploy.rollout.machine import Machine
 from deploy.rollout.members import is_ip_address
 from fleetmem.core.addresses import join_address, split_address
@@ -28,11 +28,9 @@ def sshd_of(machine: Machine) -> Sshd:
     connector = machine.host.connector
     if not isinstance(connector, SSHConnector):
         return Sshd([(machine.facts["hostname"], 22)], machine.facts["sshd_key"], None)
-    alias = connector.data["ssh_hostname"] or machine.host.name
-    config = get_ssh_config(connector.data["ssh_config_file"])
-    entry = config.lookup(alias) if config else {}
+    entry = logins.ssh_settings(connector)
     port = int(connector.data["ssh_port"] or entry.get("port", 22))
-    names, our_address = [(entry.get("hostname", alias), port)], None
+    names, our_address = [(entry["hostname"], port)], None
     if len(machine.facts["ssh_connection"]) == 4:
         our_address, _, own_address, own_port = machine.facts["ssh_connection"]
         names.append((own_address, int(own_port)))

@@ -9,7 +9,7 @@ import socket
 import time
 from typing import Any
 
-from deploy.target import engines, survey, vault
+from deploy.target import engines, host, survey, vault
 from deploy.target.container import Container
 from deploy.target.plan import UNIT, Plan
 from deploy.target.service import Service
@@ -18,6 +18,7 @@ from fleetmem.core import control, digests, files
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import server_path
+from fleetmem.host import up_service
 from fleetmem.host.triggers import user_units
 
 _START_SECONDS = 120
@@ -35,9 +36,9 @@ def check(work: Work, engine: str, plan: dict[str, Any]) -> tuple[str, str]:
     survey.check_home(work)
     wanted, runner = _plan(plan), _choose(work, engine)
     runner.check(work, wanted)
-    vault.check(wanted)
+    vault.check(work, wanted)
     _check_backup_folder(wanted.backup_folder)
-    if not _record() and not runner.is_running():
+    if not _record() and not runner.is_running() and not up_service.is_installed():
         _check_port(wanted.sync_listen)
         _check_port(wanted.page_listen)
     return runner.name, wanted.vault
@@ -55,6 +56,8 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
     if is_current and not is_new_vault and _starts_at_boot(units) and runner.is_running():
         _wait_until_healthy(runner)
         return
+    if work.dry_run:
+        host.remove_up_service(work)
     if not work.will(f"{'start' if is_current else 'build and start'} the aggregator ({engine})"):
         return
     if units and not user_units.keep_running():
@@ -65,6 +68,7 @@ def deploy(work: Work, engine: str, plan: dict[str, Any]) -> None:
     files.write_record(server_path("deployed.json"), {"engine": engine})
     _lay_out(contents)
     runner.build(wanted)
+    host.remove_up_service(work)  # it has served the same store until now
     if units:
         user_units.write(units)
     if is_new_vault:

@@ -14,12 +14,13 @@ from deploy.target.work import Work, attempt, require
 from fleetmem.core import control, files
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path, server_path
+from fleetmem.core.home import aggregator_path, fleetmem_home, server_path
 from fleetmem.host.programs import last_lines
 from fleetmem.host.triggers import user_units
 
 NAME = "fleetmem"
 _VOLUME = "fleetmem_state"
+_IMAGE_HOME = "/data"  # the Containerfile's FLEETMEM_HOME
 _FIRST_ACCOUNT = (1000, 1000)  # gets a new vault when the rollout logs in as root
 
 _BOOT_UNIT = """\
@@ -87,12 +88,7 @@ class Container:
             work.warnings.append(f"With no systemd, run `podman start {NAME}` at each boot.")
 
     def generated_files(self, plan: Plan) -> dict[str, str]:
-        environment = {name: value.replace("$", "$$") for name, value in plan.variables.items()}
-        additions: dict[str, object] = {"environment": environment}
-        if plan.backup_folder:
-            folder = plan.backup_folder.replace("$", "$$")
-            additions["volumes"] = [{"type": "bind", "source": folder, "target": folder}]
-        override = {"services": {"aggregator": additions}}
+        override = {"services": {"aggregator": self._additions(plan)}}
         variables = self._variables(plan)
         enter = f"unset {' '.join(variables)}; cd {shlex.quote(server_path())} && exec"
         words = {
@@ -117,7 +113,7 @@ class Container:
         return running.stdout.strip() == "true"
 
     def build(self, plan: Plan) -> None:
-        remedy = "The build downloads the base image and Python packages; check the network there."
+        remedy = "If the download of the base image or a package failed, check the network there."
         self._compose("build", remedy=remedy)
 
     def prepare_folders(self, plan: Plan) -> None:
@@ -140,6 +136,20 @@ class Container:
 
     def log(self) -> str:
         return last_lines(attempt(self.name, "logs", "--tail", "25", NAME))
+
+    def _additions(self, plan: Plan) -> dict[str, object]:
+        """Folders have the same path inside as outside, so that messages name the machine's."""
+        variables = dict(plan.variables)
+        folders = [plan.backup_folder] if plan.backup_folder else []
+        if not self._keeps_volume() and fleetmem_home() != _IMAGE_HOME:
+            variables.update(FLEETMEM_HOME=fleetmem_home(), HF_HOME=aggregator_path("models"))
+            folders.append(aggregator_path())
+        return {
+            "environment": {name: _literal(value) for name, value in variables.items()},
+            "volumes": [
+                {"type": "bind", "source": path, "target": path} for path in map(_literal, folders)
+            ],
+        }
 
     def _variables(self, plan: Plan) -> dict[str, object]:
         uid, gid = _owner(plan)
@@ -187,6 +197,11 @@ def _owner(plan: Plan) -> tuple[int, int]:
 
 def _command(program: str, *arguments: str) -> str:
     return shlex.join([shutil.which(program) or program, *arguments])
+
+
+def _literal(text: str) -> str:
+    """In a compose file, where $ starts a variable."""
+    return text.replace("$", "$$")
 
 
 def _quoted(value: object) -> str:

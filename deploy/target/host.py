@@ -13,9 +13,9 @@ from deploy.target.work import Work, attempt
 from fleetmem.core import files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import fleetmem_home, host_path
-from fleetmem.host import enrolment, runtime, settings, triggers
+from fleetmem.host import connection, enrolment, runtime, settings, triggers, up_service
 from fleetmem.host.programs import last_lines
-from fleetmem.host.triggers import schedule
+from fleetmem.host.triggers import launchd, schedule
 from fleetmem.host.triggers.schedule import Schedule
 
 
@@ -52,6 +52,11 @@ def configure(work: Work, chosen: dict[str, Any]) -> None:
         apply_settings()
     if sorted(chosen) != named_before:
         work.put(record, json.dumps({"settings": sorted(chosen)}).encode())
+
+
+def remove_up_service(work: Work) -> None:
+    if up_service.is_installed() and work.will("remove the service of `fleetmem up`"):
+        up_service.remove()
 
 
 def join(work: Work, addresses: list[str], server_key: str) -> None:
@@ -93,11 +98,14 @@ def schedule_syncs(work: Work, choice: str, interval: int, environment: dict[str
         work.warnings.append(warning)
 
 
-def sync(work: Work) -> str:
-    """Through the launcher and with an empty environment, as a timer would."""
+def sync(work: Work, if_unreachable: str) -> str | None:
+    """Through the launcher and with an empty environment, as a timer would. Returns the trigger."""
     environ = schedule.load().environment
     own = {name: os.path.expanduser(value) for name, value in environ.items() if name != "PATH"}
     done = attempt(runtime.program_path(), "sync", env=own)
+    unanswered = [line for line in done.stderr.splitlines() if connection.UNREACHABLE in line]
+    if done.returncode and unanswered:
+        raise FleetmemError(unanswered[0].removeprefix("fleetmem: "), if_unreachable)
     if done.returncode:
         raise FleetmemError(f"The sync failed:\n{last_lines(done)}")
     status = triggers.status()
@@ -105,7 +113,9 @@ def sync(work: Work) -> str:
         raise FleetmemError(status.problem, f"Run `{status.remedy}` there.")
     if "warning: " in done.stderr:
         work.warnings.append(done.stderr.partition("warning: ")[2].strip())
-    return f"{done.stdout.strip()} Trigger: {status.kind}."
+    if status.kind == "launchd":
+        launchd.require_sync()
+    return status.kind
 
 
 def send_what_is_left(work: Work, force: bool) -> None:

@@ -17,22 +17,6 @@ from fleetmem.host.triggers import user_units
 _PYTHONS = (sys.executable, "python3", "python3.14", "python3.13", "python3.12", "python3.11")
 _IS_FIT = "import sys, venv, ensurepip; sys.exit(sys.version_info < (3, 11))"
 
-_UNIT = """\
-[Unit]
-Description=fleetmem aggregator
-
-[Service]
-ExecStart={command}
-SyslogIdentifier=fleetmem
-Restart=always
-RestartSec=5
-TimeoutStopSec=30
-NoNewPrivileges=yes
-
-[Install]
-WantedBy=default.target
-"""
-
 
 class Service:
     name = "service"
@@ -64,7 +48,7 @@ class Service:
 
     def units(self) -> dict[str, str]:
         command = user_units.command_line(server_path("bin/fleetmem"), "serve")
-        return {UNIT: _UNIT.format(command=command)}
+        return {UNIT: user_units.lasting_service("fleetmem aggregator", command)}
 
     def is_running(self) -> bool:
         return programs.succeeds("systemctl", "--user", "is-active", UNIT)

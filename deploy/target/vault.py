@@ -7,6 +7,7 @@ import os
 import shutil
 from typing import Any
 
+from deploy.target import survey
 from deploy.target.plan import Plan
 from deploy.target.work import Work
 from fleetmem.core import control, files, vault_paths
@@ -32,10 +33,11 @@ def is_another(path: str) -> bool:
     return bool(record) and _marker(path).get("id") != record["marker"]["id"]
 
 
-def check(plan: Plan) -> None:
+def check(work: Work, plan: Plan) -> None:
     """The aggregator would refuse these too, but only after replacing the one that works."""
     path, record = plan.vault, in_use()
-    if os.path.exists(path) and not (os.path.isdir(path) and os.access(path, os.W_OK)):
+    obstacle = survey.obstacle_to(path)
+    if obstacle == path:
         raise FleetmemError(
             f"The vault {path} is not a folder that this account can write to.",
             "Set ssh_user to its owner, or choose another folder.",
@@ -51,6 +53,11 @@ def check(plan: Plan) -> None:
                 f"This aggregator's vault is {record['root']}, and {path} is not that one.",
                 f"Correct vault in the inventory. {_AFRESH}",
             )
+    if obstacle:
+        raise FleetmemError(
+            f"The vault {path} cannot be made: this account cannot make a folder in {obstacle}.",
+            "Correct vault in the inventory, mount its disk, or make it for this account.",
+        )
     chosen = _marker(path).get("subfolder")
     wanted = _subfolder(plan)
     if wanted and chosen not in (None, wanted):
@@ -58,6 +65,10 @@ def check(plan: Plan) -> None:
             f"The generated folders of {path} are in {chosen or 'its top'}, not in {wanted}.",
             "Drop subfolder from the inventory: it is chosen once, when a vault is first used.",
         )
+    if not os.path.exists(path):
+        work.announce(f"Will create a new vault at {path}.")
+    elif not _marker(path) and (not record or plan.new_vault):
+        work.announce(f"Will use the folder {path} as the vault, and keep what is in it.")
 
 
 def bring_memory(work: Work, plan: Plan) -> None:

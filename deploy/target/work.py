@@ -22,6 +22,11 @@ class Work:
         self.upload = upload  # the folder of what came with this call
         self.changes: list[str] = []
         self.warnings: list[str] = []
+        self.announcements: list[str] = []
+
+    def announce(self, text: str) -> None:
+        """Say what the admin should see before agreeing to the run."""
+        self.announcements.append(text)
 
     def will(self, change: str) -> bool:
         """Record a change that is needed. Returns whether to make it."""
@@ -45,4 +50,5 @@ def perform(call: dict[str, Any], upload: str) -> dict[str, Any]:
         if failure is None:
             raise
         outcome = {"cause": failure.cause, "remedy": failure.remedy}
-    return {"changes": work.changes, "warnings": work.warnings, **outcome}
+    said = {"warnings": work.warnings, "announcements": work.announcements}
+    return {"changes": work.changes, **said, **outcome}

@@ -1,5 +1,7 @@
 """`fleetmem up`, and the package as it is installed."""
 
+import getpass
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,9 +12,15 @@ import pytest
 
 from fleetmem.core.notes import properties
 from tests.support import stores
-from tests.support.fleet import SOURCE_ROOT, Account, files_under, modification_times, wait_until
+from tests.support.fleet import (
+    CHECKOUT,
+    Account,
+    files_under,
+    free_port,
+    modification_times,
+    wait_until,
+)
 
-CHECKOUT = SOURCE_ROOT.parent
 ANY_PORTS = ("--ssh-listen", "127.0.0.1:0", "--web-listen", "127.0.0.1:0")
 
 
@@ -72,3 +80,42 @@ def test_it_runs_when_installed_outside_the_checkout(home, tmp_path, source):
     assert user.json("search", "package")
     shipped = {p.relative_to(tmp_path / "site") for p in files_under(tmp_path / "site/fleetmem")}
     assert any(path.suffix == ".sql" for path in shipped)
+
+
+def test_the_first_sync_ends_with_what_was_found_and_learned_and_one_next_step(home):
+    user, rule = Account(home), "Never push to main without running the tests."
+    stores.ClaudeSession(home).prompt("Fix the build").reply("Done.").prompt(rule).reply("Noted.")
+    said = user.run("up", "--once", *ANY_PORTS).stderr
+    assert "Found 1 session (claude-code 1) in 1 project, the oldest from " in said
+    assert rule in said.partition("Memory holds ")[2]
+    assert said.count("Next, ") == 1
+    assert "run `fleetmem install`" in said
+    replica = files_under(user.state / "host/replica/Projects")
+    assert any(rule in path.read_text() for path in replica if path.name == "memory.md")
+
+    again = user.run("up", "--once", "--install", *ANY_PORTS).stderr
+    assert "run `fleetmem up" in again.partition("Next, ")[2]
+    assert user.json("dream", "status")["cycle"] == 1
+
+
+def test_a_model_is_not_called_ahead_of_the_night(home):
+    user = Account(home)
+    user.environ["FLEETMEM_DREAM__BASE_URL"] = f"http://127.0.0.1:{free_port()}/v1"
+    stores.ClaudeSession(home).prompt("Fix the build")
+    assert "Nothing is in memory yet" in user.run("up", "--once", *ANY_PORTS).stderr
+    assert user.json("dream", "status")["cycle"] is None
+
+
+def test_an_account_without_agents_is_warned(home):
+    user = Account(home)
+    (home / "bin").mkdir()
+    for program in ("ssh", "ssh-keygen"):
+        (home / "bin" / program).symlink_to(shutil.which(program))
+    user.environ["PATH"] = str(home / "bin")
+    said = user.run("up", "--once", *ANY_PORTS).stderr
+    assert f"warning: No agent found for {getpass.getuser()}." in said
+
+
+def test_removing_a_service_that_is_not_there_changes_nothing(home):
+    assert "There is no service" in Account(home).run("up", "--remove-service").stdout
+    assert files_under(home) == []

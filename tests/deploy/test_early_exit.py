@@ -3,8 +3,7 @@ import sys
 
 import pytest
 
-from deploy.rollout.archives import CHECKOUT
-from tests.support.fleet import free_port
+from tests.support.fleet import CHECKOUT, free_port
 
 
 def roll_out(folder, *options, name="server", keys=None, more=""):
@@ -24,7 +23,7 @@ def roll_out(folder, *options, name="server", keys=None, more=""):
     [
         ("server.invalid", {"time_zone": "UTC"}, "there is no key 'time_zone'"),
         ("server.invalid", {}, "Replace the example's .invalid names"),
-        ("server", {}, "`ssh NAME true`"),
+        ("server", {"ssh_user": "dev"}, "@127.0.0.1 true`"),
     ],
 )
 def test_when_no_machine_answers_the_mistake_or_a_remedy_is_named(tmp_path, name, keys, said):
@@ -33,7 +32,8 @@ def test_when_no_machine_answers_the_mistake_or_a_remedy_is_named(tmp_path, name
 
 def test_the_machines_that_did_not_answer_are_named_when_the_run_is_given_up(tmp_path):
     said = roll_out(tmp_path, more='workstations = ["@local"]')
-    assert "server could not be reached, and nothing was changed." in said
+    assert "server: It could not be reached." in said
+    assert "Nothing was changed. With -y, the others go on." in said
 
 
 def test_a_limit_that_matches_nothing_fails(tmp_path):

@@ -6,10 +6,10 @@ import pytest
 from pyinfra.api import Inventory
 
 from deploy.rollout import members, models, options
-from deploy.rollout.archives import CHECKOUT
 from deploy.rollout.registry import settle_identity
 from fleetmem.aggregator import settings
 from fleetmem.core.errors import FleetmemError
+from tests.support.fleet import CHECKOUT
 
 
 def read(desk=None, server=None, everyone=None, override=None, **groups):

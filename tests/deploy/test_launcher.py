@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from deploy.rollout.archives import CHECKOUT
+from tests.support.fleet import CHECKOUT
 
 LAUNCHER = CHECKOUT / "deploy/bin/pyinfra"
 
@@ -38,4 +38,4 @@ def test_it_never_calls_itself_or_a_copy(tmp_path):
     shutil.copy(LAUNCHER, copy)
     done = launch(copy, LAUNCHER.parent, "--version")
     assert done.returncode == 127
-    assert "make setup" in done.stderr
+    assert "make deploy" in done.stderr

@@ -86,7 +86,7 @@ def check(work, monkeypatch):
 @pytest.mark.parametrize("kind", ["nfs4", "cifs"])
 def test_state_on_a_share_is_refused_with_a_remedy(home, work, share, check, kind):
     share(home, kind)
-    for refused in (lambda: survey.check_host(work, "none"), lambda: check(home / "vault")):
+    for refused in (lambda: survey.check_host(work, "none", []), lambda: check(home / "vault")):
         with pytest.raises(FleetmemError, match=rf"\({kind}\).*Set fleetmem_home"):
             refused()
     assert list(home.iterdir()) == []
@@ -183,3 +183,35 @@ def test_a_port_in_use_is_found_before_any_change(home, check):
         listen = f"127.0.0.1:{other.getsockname()[1]}"
         with pytest.raises(FleetmemError, match=f"{listen}.*Stop `fleetmem up`"):
             check(home / "vault", listen)
+
+
+@pytest.mark.parametrize("path", ["file/vault", "dangling/vault", "/proc/vault"])
+def test_a_vault_that_cannot_be_made_is_refused(home, check, path):
+    (home / "file").touch()
+    (home / "dangling").symlink_to(home / "unmounted")
+    with pytest.raises(FleetmemError, match=f"The vault {home / path} cannot be made"):
+        check(home / path)
+
+
+def test_a_vault_is_announced_unless_it_is_the_one_in_use(home, work, check, in_use):
+    check(in_use)
+    (home / "mine").mkdir()
+    for name in ("mine", "new"):
+        check(home / name, new_vault=True)
+    assert work.announcements == [
+        f"Will use the folder {home}/mine as the vault, and keep what is in it.",
+        f"Will create a new vault at {home}/new.",
+    ]
+
+
+def test_dockers_snap_is_refused_by_name_and_passed_over_by_auto(home, work, monkeypatch):
+    docker = home / "docker"  # scripted, since a snap cannot run here
+    docker.write_text('#!/bin/sh\necho " Docker Root Dir: /var/snap/docker/common/lib"\n')
+    docker.chmod(0o755)
+    monkeypatch.setenv("PATH", str(home))
+    monkeypatch.setattr(service.user_units, "is_init", lambda: True)
+    plan = Plan(f"{home}/vault", "127.0.0.1:0", "127.0.0.1:0", {}, None)._asdict()
+    with pytest.raises(FleetmemError, match="is a snap"):
+        aggregator.check(work, "docker", plan)
+    assert aggregator.check(work, "auto", plan)[0] == "service"
+    assert "is a snap" in work.warnings[0]

@@ -1,25 +1,26 @@
-"""A lab with a copy of the checkout, and the commands that an admin would type there."""
+"""A lab with a folder to roll out from, and the commands that an admin would type there."""
 
+import io
 import json
 import os
+import re
 import shutil
+import subprocess
+import tarfile
 from pprint import pformat
 
+from tests.fleet.lab.artifacts import WHEELS
 from tests.fleet.lab.cache import CHECKOUT
+from tests.fleet.lab.host import SYSTEM_PATH
 from tests.fleet.lab.kinds import BASE_IMAGE
 from tests.fleet.lab.waiting import wait_until
 from tests.support.stores import AntigravityIndex, ClaudeSession
 
 OWN_JOB = "0 3 1 1 * echo 'my own job'\n"
 STATE = ".local/share/fleetmem"
-COPIED = (
-    "agent",
-    "deploy",
-    "config.py",
-    "requirements",
-    "Containerfile",
-    "compose.yaml",
-    ".dockerignore",
+PROJECT = (
+    *("agent", "deploy", "inventory", "requirements", "config.py", "pyproject.toml", "Makefile"),
+    *("Containerfile", "compose.yaml", ".dockerignore", "README.md", "LICENSE"),
 )
 # So long that whatever arrives in a test was brought by the watch.
 DAILY = 86400
@@ -28,16 +29,46 @@ DAILY = 86400
 class Fleet:
     """`groups` maps each inventory group to {host name: its settings}. Change it, then roll out."""
 
-    def __init__(self, lab, groups):
+    def __init__(self, lab, groups, folder=None):
+        """By default it rolls out from a copy of the checkout, which a test may upgrade."""
         self.lab = lab
         self.groups = groups
         self.files_before = {}
-        # A copy, so that a test can upgrade it.
-        self.checkout = lab.folder / f"checkout-{len(list(lab.folder.glob('checkout-*')))}"
-        (self.checkout / "inventory").mkdir(parents=True)
-        for name in COPIED:
-            copy = shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy
-            copy(CHECKOUT / name, self.checkout / name)
+        self.environ = {}
+        self.for_the_lab = {"meaning": {"enabled": False}}  # it reaches no model hub
+        self.folder = folder or lab.folder / f"checkout-{len(list(lab.folder.glob('checkout-*')))}"
+        if not folder:
+            copy_project(self.folder)
+            shutil.rmtree(self.folder / "inventory/group_data")
+
+    @classmethod
+    def from_wheel(cls, lab, groups):
+        """From a folder that `fleetmem init` made, with no checkout in sight."""
+        source, wheels, venv = (lab.folder / name for name in ("source", "wheels", "venv"))
+        pip = ["python", "-m", "pip", "--quiet"]
+        offline = ["--no-index", f"--find-links={WHEELS.require()}"]
+        copy_project(source)
+        lab.run([*pip, "wheel", *offline, "--no-deps", "--wheel-dir", wheels, source])
+        shutil.rmtree(source)
+        lab.run(["python", "-m", "venv", "--without-pip", venv])
+        package = f"{next(wheels.iterdir())}[deploy]"
+        install = [f"--python={venv}/bin/python", "install", "--no-compile", *offline, package]
+        lab.run([*pip, *install], timeout=300)
+        fleet = cls(lab, groups, lab.folder / "fleet")
+        fleet.environ = {"PATH": f"{venv}/bin:{SYSTEM_PATH}"}
+        lab.run(["fleetmem", "init", fleet.folder], env=fleet.environ, cwd=lab.home)
+        fleet.example = (fleet.folder / "inventory/hosts.py").read_text()
+        return fleet
+
+    @classmethod
+    def from_commit(cls, lab, groups, commit):
+        fleet = cls(lab, groups, lab.folder / commit)
+        fleet.for_the_lab = {}
+        git = ["git", "-c", "safe.directory=*", "-C", CHECKOUT, "archive", commit]
+        archive = subprocess.run(git, capture_output=True, check=True).stdout
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(fleet.folder, filter="tar")
+        return fleet
 
     def __getattr__(self, name):
         """The hosts by name: `fleet.desk`."""
@@ -53,14 +84,15 @@ class Fleet:
     def vault(self):
         return self.aggregator_host.path("fleetmem-vault")
 
-    def pyinfra(self, *arguments, check=True):
+    def pyinfra(self, *arguments, **options):
+        """Takes the options of `Lab.run`."""
         for settings in self.groups["aggregator"].values():
-            settings.setdefault("meaning", {"enabled": False})  # the lab reaches no model hub
+            settings.update(self.for_the_lab | settings)
         inventory = [
             f"{group} = {pformat(list(hosts.items()))}\n" for group, hosts in self.groups.items()
         ]
-        (self.checkout / "inventory/hosts.py").write_text("".join(inventory))
-        return self.lab.run(arguments, cwd=self.checkout, timeout=600, check=check)
+        (self.folder / "inventory/hosts.py").write_text("".join(inventory))
+        return self.lab.run(arguments, cwd=self.folder, env=self.environ, timeout=600, **options)
 
     def roll_out(self, *options, deploy="deploy/site.py", check=True):
         """With stock pyinfra. The result's `totals` counts success, no_change and error."""
@@ -109,6 +141,22 @@ class Fleet:
         """Until no triggered sync is running on a systemd host."""
         state = "systemctl --user show --property=SubState --value fleetmem-sync.service"
         wait_until(lambda: host.run(state).stdout.strip() in ("dead", "failed"), 90, "no sync")
+
+
+def copy_project(folder):
+    folder.mkdir()
+    for name in PROJECT:
+        copy = shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy
+        copy(CHECKOUT / name, folder / name)
+
+
+def row_of(machine, done):
+    """Its account, agents, sessions and trigger, from the table that a rollout ends with."""
+    return re.split(r"  +", re.search(rf"^{machine}  +(.*)", done.stderr, re.M)[1])
+
+
+def files_of(host):
+    return {path: path.read_bytes() for path in host.path().rglob("*") if path.is_file()}
 
 
 def standard_fleet(lab):

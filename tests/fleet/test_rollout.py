@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.fleet.lab.waiting import wait_until
-from tests.fleet.rollout import OWN_JOB, STATE, add_session
+from tests.fleet.rollout import OWN_JOB, STATE, add_session, row_of
 
 HOSTS = ("desk", "laptop", "nas")
 INSTALLED = (".ssh", ".config", ".claude/settings.json", f"{STATE}/bin", f"{STATE}/runtime")
@@ -28,7 +28,7 @@ def container(fleet):
 
 def test_every_host_has_synced_by_the_end_of_the_first_run(fleet):
     for name in HOSTS:
-        assert f"{name}: Synced: " in fleet.first_run.stderr
+        assert row_of(name, fleet.first_run)[2] == "1"
         assert fleet.in_vault(f"Before the rollout, on {name}.")
 
 
@@ -127,7 +127,7 @@ def test_an_upgrade_keeps_keys_outbox_and_store(fleet):
     wait_until(lambda: list(laptop.path(f"{STATE}/host/outbox").glob("[!.]*")))
     fleet.wait_until_idle(laptop)
     session.path.unlink()
-    with (fleet.checkout / "agent/fleetmem/__init__.py").open("a") as package:
+    with (fleet.folder / "agent/fleetmem/__init__.py").open("a") as package:
         package.write('__version__ += ".post1"\n')
     fleet.groups["aggregator"]["server"]["timezone"] = "Asia/Tokyo"
 

@@ -5,11 +5,7 @@ import shutil
 
 import pytest
 
-from tests.fleet.rollout import OWN_JOB, STATE, add_session
-
-
-def files_of(host):
-    return {path: path.read_bytes() for path in host.path().rglob("*") if path.is_file()}
+from tests.fleet.rollout import OWN_JOB, STATE, add_session, files_of, row_of
 
 
 @pytest.fixture
@@ -88,7 +84,7 @@ def test_without_leave_to_linger_cron_is_used_or_the_remedy_is_given(fleet, admi
     assert "triggers run" in strict.run("crontab -l").stdout
 
     strict.run(remedy.removeprefix("sudo "), user="root")
-    assert "Trigger: systemd." in fleet.roll_out(*limit).stderr
+    assert row_of("strict", fleet.roll_out(*limit))[-1] == "systemd"
     assert strict.run("crontab -l").stdout == OWN_JOB
 
 
@@ -123,9 +119,9 @@ def test_hosts_that_cannot_work_are_named_and_the_rest_finish(fleet, admit):
     assert "nopy: FAILED: No python3 here is Python 3.9" in done.stderr
     assert "nossh: FAILED: This machine has no ssh." in done.stderr
     assert "nocron: FAILED: No systemd, launchd or cron is running" in done.stderr
-    assert "asleep: FAILED: it could not be reached." in done.stderr
+    assert "asleep: FAILED: It could not be reached." in done.stderr
     assert "miswired: FAILED: It syncs, but an agent is not wired. claude-code" in done.stderr
-    assert "remote: Synced" in done.stderr
+    assert row_of("remote", done)[2] == "1"
     assert fleet.in_vault("Collected though not wired.")
     assert {host: files_of(host) for host in lacking} == lacking
     assert fleet.in_vault("From behind the jump host.")

@@ -19,7 +19,7 @@ MEANING = "FLEETMEM_MEANING__ENABLED"
 @pytest.fixture(scope="module")
 def alone(lab):
     fleet = Fleet(lab, {})
-    shared = {fleet.checkout: "/opt/checkout", Path(sysconfig.get_path("purelib")): "/opt/libs"}
+    shared = {fleet.folder: "/opt/checkout", Path(sysconfig.get_path("purelib")): "/opt/libs"}
     box = lab.add_host("box", "podman", home=HOME, shared=shared)
     # The base image's wheels stand in for a package index.
     box.run("tar -xf /opt/base-image/image.tar -C / ./wheelhouse ./etc/pip.conf", user="root")

@@ -15,7 +15,8 @@ from pathlib import Path
 from fleetmem.core import control, wire
 from fleetmem.core.notes import properties
 
-SOURCE_ROOT = Path(__file__).resolve().parents[2] / "agent"
+CHECKOUT = Path(__file__).resolve().parents[2]
+SOURCE_ROOT = CHECKOUT / "agent"
 TOKEN = "token-for-tests"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
-from fleetmem.core import files
+from fleetmem.core import control, files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import aggregator_path
 from fleetmem.core.mounts import require_local_disk
@@ -80,10 +80,8 @@ def sole_process() -> Iterator[None]:
     require_local_disk(aggregator_path())
     lock = files.Lock(aggregator_path(LOCK_NAME))
     if not lock.acquire(wait=False):
-        raise Busy(
-            f"An aggregator is already running in {aggregator_path()}.",
-            "Use that one, stop it first, or set another FLEETMEM_HOME.",
-        )
+        cause = f"An aggregator is already running in {aggregator_path()}."
+        raise Busy(cause, control.how_to_stop())
     try:
         yield
     finally:

@@ -16,12 +16,47 @@ from fleetmem.cli.terminal import Harmless
 from fleetmem.core.errors import FleetmemError
 
 COMMANDS = {
-    "On the aggregator": {
-        "up": "one machine, no set-up: serve, enrol this machine and keep syncing",
-        "serve": "accept syncs, write the vault and serve the status page",
-        "hosts": "enrol, list, change and remove hosts",
+    "Daily use": {
+        "up": "start on one machine: collect its sessions, and keep syncing",
+        "search": "find sessions and notes",
+        "add-note": "store a fact",
+        "add-lesson": "store a rule learned the hard way",
+        "read": "print memory, state, log, profile, lessons or any note",
+        "changes": "list what was changed on a machine",
+        "forget": "erase a memory item, a session or a project for good",
+        "status": "show the working state and how fresh this host's copy is",
         "verify": "probe every host and the aggregator itself",
         "page": "print a link that signs in to the status page",
+    },
+    "Setting up": {
+        "init": "write an inventory, from which to roll out a fleet",
+        "scan": "show what would leave this machine, redacted",
+        "install": "install the runtime and wire the agents",
+        "uninstall": "take the wiring and the runtime off again",
+        "config": "show or change this host's settings",
+    },
+    "More recall and memory": {
+        "context": "print what an agent is given at its start",
+        "prompt-context": "print the memory to put in front of a prompt",
+        "why": "show where an item came from and who was given it",
+        "open": "open the vault, or a note, in Obsidian",
+        "graph": "ask a project's code graph",
+        "log": "add a line to the audit trail",
+        "update-state": "set an agent's focus, milestones and reminders",
+        "task": "keep a project's objective, goals and tasks",
+        "wrap-up": "record a summary and next steps for the next agent",
+        "recover": "list what has left memory, and put it back",
+    },
+    "On a host": {
+        "sync": "collect, push and pull",
+        "doctor": "run this host's own probes",
+        "join": "make this host's key and pin the aggregator's",
+        "triggers": "show, install or remove what starts syncs here",
+        "import": "take in sessions from another tool",
+    },
+    "On the aggregator": {
+        "serve": "accept syncs, write the vault and serve the status page",
+        "hosts": "enrol, list, change and remove hosts",
         "dream": "turn new sessions into facts and lessons",
         "review": "approve or reject what a dream proposed",
         "eval": "check that memory still holds and finds what it should",
@@ -30,38 +65,6 @@ COMMANDS = {
         "backup": "save sessions, memory, keys and enrolments to one file",
         "restore": "bring a backup back, here or on a new machine",
         "export": "write sessions as JSON, or packs for NotebookLM",
-    },
-    "On a host": {
-        "scan": "show what would leave this machine, redacted",
-        "join": "make this host's key and pin the aggregator's",
-        "sync": "collect, push and pull",
-        "install": "install the runtime and wire the agents",
-        "uninstall": "take the wiring and the runtime off again",
-        "config": "show or change this host's settings",
-        "triggers": "show, install or remove what starts syncs here",
-        "doctor": "run this host's own probes",
-        "import": "take in sessions from another tool",
-    },
-    "Recall": {
-        "search": "find sessions and notes",
-        "changes": "list what was changed on a machine",
-        "status": "show the working state and how fresh this host's copy is",
-        "read": "print memory, state, log, profile, lessons or any note",
-        "context": "print what an agent is given at its start",
-        "prompt-context": "print the memory to put in front of a prompt",
-        "why": "show where an item came from and who was given it",
-        "open": "open the vault, or a note, in Obsidian",
-        "graph": "ask a project's code graph",
-    },
-    "Memory": {
-        "add-note": "store a fact",
-        "add-lesson": "store a rule learned the hard way",
-        "log": "add a line to the audit trail",
-        "update-state": "set an agent's focus, milestones and reminders",
-        "task": "keep a project's objective, goals and tasks",
-        "wrap-up": "record a summary and next steps for the next agent",
-        "recover": "list what has left memory, and put it back",
-        "forget": "erase a memory item, a session or a project for good",
     },
     "Called by programs": {
         "hook": "answer an agent's hook",
@@ -129,6 +132,7 @@ def _run_command(name: str, summary: str, argv: list[str]) -> int:
 def _as_failure(error: Exception) -> FleetmemError | None:
     """The error as a person should see it, or None for a bug, which deserves its traceback."""
     from fleetmem.cli import deployed
+    from fleetmem.core import control
     from fleetmem.core.faults import explain_fault
 
     if isinstance(error, ImportError) and deployed.is_elsewhere():
@@ -139,7 +143,9 @@ def _as_failure(error: Exception) -> FleetmemError | None:
     if isinstance(error, ImportError):
         return FleetmemError(
             f"This command needs the aggregator's libraries and Python 3.11 ({error}).",
-            "Run it on the aggregator, with the fleetmem that was installed there.",
+            "Run it with the fleetmem that you installed with pip."
+            if control.is_aggregator_home()
+            else control.where_to_run(),
         )
     return explain_fault(error)
 

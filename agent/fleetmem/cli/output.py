@@ -27,11 +27,14 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
+    print(*table_lines(rows), sep="\n")
+
+
+def table_lines(rows: Sequence[Sequence[object]]) -> list[str]:
     """The first row is the heading."""
     cells = [["-" if value in (None, "") else str(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
-    for row in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def warn_of_problems(problems: Sequence[Problem]) -> None:

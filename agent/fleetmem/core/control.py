@@ -8,9 +8,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fleetmem.core import wire
+from fleetmem.core import files, wire
+from fleetmem.core.addresses import LOOPBACK_FOR, split_address
 from fleetmem.core.errors import FleetmemError
-from fleetmem.core.home import aggregator_path, fleetmem_home, runs_as, server_path
+from fleetmem.core.home import (
+    aggregator_path,
+    fleetmem_home,
+    host_path,
+    runs_as,
+    server_path,
+    up_service_path,
+)
 
 SOCKET_NAME = "control.sock"
 CANNOT_START = "The aggregator cannot start."  # in its log, where the rollout looks for it
@@ -36,16 +44,32 @@ def is_aggregator_home() -> bool:
 
 def require_aggregator_home() -> None:
     if not is_aggregator_home():
-        raise FleetmemError(
-            f"There is no aggregator in {fleetmem_home()}.",
-            "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container.",
-        )
+        raise FleetmemError(f"There is no aggregator in {fleetmem_home()}.", where_to_run())
+
+
+def where_to_run() -> str:
+    """The remedy for one of the aggregator's commands, typed where it is not."""
+    addresses = files.read_record(host_path("enrolment.json")).get("addresses")
+    name = split_address(addresses[0])[0] if addresses else None
+    if name and name not in LOOPBACK_FOR.values():
+        return f"This machine is a host. Run that command on its aggregator, {name}."
+    return "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container."
 
 
 def how_to_start() -> str:
     if runs_as():
         return f"Start its {runs_as()}, or run the rollout again."
+    if os.path.isdir(up_service_path()):
+        return "Start it with `fleetmem up --service`."
     return "Start it with `fleetmem up` or `fleetmem serve`."
+
+
+def how_to_stop() -> str:
+    if is_rolled_out():
+        return "The rollout runs it. `fleetmem verify` says how it is."
+    if os.path.isdir(up_service_path()):
+        return "It runs as a service, which `fleetmem up --remove-service` stops."
+    return "Use that one, stop it first, or set another FLEETMEM_HOME."
 
 
 @contextmanager

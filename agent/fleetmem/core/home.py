@@ -26,6 +26,11 @@ def server_path(*parts: str) -> str:
     return os.path.join(fleetmem_home(), "server", *parts)
 
 
+def up_service_path(*parts: str) -> str:
+    """Where `fleetmem up --service` keeps what starts it."""
+    return os.path.join(fleetmem_home(), "service", *parts)
+
+
 def runs_as() -> str:
     """Inside a deployed aggregator, "container" or "service"."""
     return os.environ.get("FLEETMEM_RUNS_AS", "")

@@ -17,6 +17,7 @@ from fleetmem.host.enrolment import KEY_ALIAS, Enrolment
 CONNECT_SECONDS = 10
 GREETING_SECONDS = 120  # a whole fleet may be queued ahead of us
 REPLY_SECONDS = 600
+UNREACHABLE = "cannot be reached"  # the rollout looks for these words
 _NEVER = float("inf")
 
 # Options on the command line win over ~/.ssh/config, which may still give aliases and jump hosts.
@@ -183,9 +184,12 @@ def explain(address: str, complaints: str) -> FleetmemError:
             "Run `fleetmem hosts add NAME --key KEY` there, with the key that `join` prints here.",
         )
     last_line = complaints.strip().rpartition("\n")[2].strip() or "the connection was closed"
+    port = split_address(address)[1]
+    firewall = f", and that no firewall blocks {f'port {port}' if port else 'it'}"
     return Unreachable(
-        f"The aggregator at {address} cannot be reached ({last_line}).",
-        "Check that it is running. What was collected waits in the outbox.",
+        f"The aggregator at {address} {UNREACHABLE} ({last_line}).",
+        f"Check that it is running{firewall if 'connect to host' in last_line else ''}. "
+        "What was collected waits in the outbox.",
     )
 
 

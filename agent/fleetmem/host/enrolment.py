@@ -27,11 +27,23 @@ def is_joined() -> bool:
 def load() -> Enrolment:
     record = files.read_record(host_path("enrolment.json"))
     if not record.get("addresses") or not record.get("server_key"):
-        raise FleetmemError(
-            "This machine has not joined an aggregator.",
-            "Run `fleetmem join ADDR:PORT --server-key KEY`, or `fleetmem up` for one machine.",
-        )
+        raise not_joined()
     return Enrolment(record["addresses"], record["server_key"])
+
+
+def not_joined() -> FleetmemError:
+    from fleetmem.core import control
+
+    if control.is_rolled_out():
+        return FleetmemError(
+            "This machine runs the aggregator, and is not a host.",
+            "Run this on a host, or `fleetmem verify` here. If agents run here too, add this "
+            "machine to workstations in the inventory.",
+        )
+    return FleetmemError(
+        "This machine has not joined an aggregator.",
+        "Run `fleetmem join ADDR:PORT --server-key KEY`, or `fleetmem up` for one machine.",
+    )
 
 
 def join(addresses: list[str], server_key: str) -> str:

@@ -15,7 +15,7 @@ from contextlib import suppress
 import fleetmem
 from fleetmem.core import digests, files
 from fleetmem.core.home import fleetmem_home
-from fleetmem.core.mounts import require_local_disk
+from fleetmem.core.mounts import require_executable, require_local_disk
 
 _ENTRY = b"""import os, sys
 sys.path.insert(0, os.path.dirname(__file__))
@@ -67,6 +67,7 @@ def version_of(contents: dict[str, bytes]) -> str:
 def install(dry_run: bool = False) -> bool:
     """Writes whatever is missing or wrong, so it repairs too. Returns whether there was any."""
     require_local_disk(fleetmem_home())
+    require_executable(fleetmem_home())
     contents = host_side_files()
     folder = os.path.join(_versions(), version_of(contents))
     contents["main.py"] = _ENTRY

@@ -17,7 +17,7 @@ def with_aliases(known: Mapping[str, list[str]]) -> dict[str, list[str]]:
     aliases: list[str] = []
     for keyword, values in _settings("config", 0):
         if keyword in ("host", "match"):
-            aliases = [v for v in values if keyword == "host" and set(v).isdisjoint("*?!")]
+            aliases = _aliases(keyword, values)
         elif keyword == "hostname" and "%" not in values[0] and not machines.is_loopback(values[0]):
             target = machines.plain(values[0])
             merged.setdefault(owners.get(target, target), []).extend(aliases)
@@ -28,6 +28,23 @@ def aliases_of(known: Mapping[str, list[str]]) -> dict[str, str]:
     """The host that each alias stands for. Those of other machines stay on this one."""
     merged = with_aliases(known) if known else {}
     return {alias.lower(): host for host in known for alias in merged[host][len(known[host]) :]}
+
+
+def host_names() -> list[str]:
+    """The first name of each `Host`, but for patterns and Git services."""
+    names: list[str] = []
+    left_out, current = set(), None
+    for keyword, values in _settings("config", 0):
+        if keyword in ("host", "match"):
+            current = next(iter(_aliases(keyword, values)), None)
+            names += [current] if current else []
+        elif (keyword, values) == ("user", ["git"]):
+            left_out.add(current)
+    return [name for name in dict.fromkeys(names) if name not in left_out]
+
+
+def _aliases(keyword: str, values: list[str]) -> list[str]:
+    return [value for value in values if keyword == "host" and set(value).isdisjoint("*?!")]
 
 
 def _settings(name: str, depth: int) -> Iterator[tuple[str, list[str]]]:

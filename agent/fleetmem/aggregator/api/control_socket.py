@@ -30,7 +30,8 @@ def serving(aggregator: Aggregator) -> Iterator[None]:
     files.remove(path)  # we hold the lock, so it is a dead process's
     with control.socket_address(aggregator_path()) as address:
         server = _Server(address, Handler)
-    os.chmod(path, 0o600)
+    with suppress(OSError):  # a folder that macOS shares with podman refuses this
+        os.chmod(path, 0o600)
     threading.Thread(target=server.serve_forever, name="control", daemon=True).start()
     try:
         yield

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from fleetmem.cli import output, probe_output
 from fleetmem.cli.arguments import add_json_flag
+from fleetmem.core import control
+from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import host_path
 from fleetmem.core.probe_result import FAIL
 from fleetmem.core.untrusted_json import UntrustedJson
@@ -21,6 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    was_ever_a_host = os.path.exists(host_path("id_ed25519"))
+    if control.is_aggregator_home() and not was_ever_a_host and not arguments.json:
+        raise FleetmemError(
+            "This machine runs the aggregator and is not a host, and doctor looks at one host.",
+            "Run `fleetmem verify` here: it checks the aggregator and every host.",
+        )
     schedule.enter_installed_environment()
     name = UntrustedJson(report.last_sync()).record("welcome").text("name") or "this host"
     probes = [{"host": name, **result._asdict()} for result in doctor.run_probes()]

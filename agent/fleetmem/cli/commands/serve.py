@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 import time
-from typing import Any
+from functools import partial
+from typing import Any, Callable
 
 from fleetmem.cli import output
 from fleetmem.cli.commands.rebuild import show_plan
@@ -42,13 +43,21 @@ def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if runs_as() and not arguments.dry_run:
+        return run_unattended(partial(_serve, arguments))
+    _serve(arguments)
+    return 0
+
+
+def run_unattended(serve: Callable[[], object]) -> int:
+    """Nobody is watching, so a failed start sends an alert."""
     try:
-        _serve(arguments)
+        serve()
     except Exception as error:
         failure = explain_fault(error)
-        if failure is None or not runs_as() or arguments.dry_run:
+        if failure is None:
             raise
-        _give_up_unattended(failure)
+        _give_up(failure)
         return 1
     return 0
 
@@ -68,7 +77,7 @@ def _serve(arguments: argparse.Namespace) -> None:
             pass
 
 
-def _give_up_unattended(failure: FleetmemError) -> None:
+def _give_up(failure: FleetmemError) -> None:
     from fleetmem.aggregator.health import failed_start
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))

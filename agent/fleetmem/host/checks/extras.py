@@ -120,8 +120,12 @@ def _judge_unit(name: str, probe: Probe, fault: str, where: str) -> Result:
         return ok(name, f"{unit} is active.")
     control = "systemctl --user" if probe.get("user") else "sudo systemctl"
     remedy = f"Run `{control} restart {shlex.quote(unit)}` {where}."
-    if fault in (_NOT_INSTALLED, NO_SYSTEMD):
+    if fault == _NOT_INSTALLED:
         remedy = f"Install and start it {where}, or correct the probe in the inventory."
+    elif fault == NO_SYSTEMD:
+        remedy = "In the inventory, probe its port or a file that it writes instead."
+        if probe.get("user"):
+            remedy += f" If there is a systemd, run `sudo loginctl enable-linger $USER` {where}."
     return fail(name, f"{unit} is {fault}.", "It is active.", remedy)
 
 

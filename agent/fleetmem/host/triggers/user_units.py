@@ -13,6 +13,22 @@ from fleetmem.host import programs
 
 _START_SECONDS = 15
 
+_LASTING_SERVICE = """\
+[Unit]
+Description={description}
+
+[Service]
+ExecStart={command}
+SyslogIdentifier=fleetmem
+Restart=always
+RestartSec=5
+TimeoutStopSec=30
+NoNewPrivileges=yes
+
+[Install]
+WantedBy=default.target
+"""
+
 
 def is_init() -> bool:
     """Containers and some NAS systems have `systemctl` with no systemd behind it."""
@@ -104,6 +120,11 @@ def command_line(program: str, *arguments: str) -> str:
     """For `ExecStart=`. systemd refuses some characters in a program's path, but not in env's."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"})
     return " ".join(["/usr/bin/env", f'"{program.translate(escapes)}"', *arguments])
+
+
+def lasting_service(description: str, command: str) -> str:
+    """The text of a unit that starts at boot, and again whenever it ends."""
+    return _LASTING_SERVICE.format(description=description, command=command)
 
 
 def _user() -> str:
