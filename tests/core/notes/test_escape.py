@@ -111,6 +111,19 @@ def test_file_names(text, expected):
     assert escape.file_name(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Move compose.yml to 10.0.0.5. Then... wait", "Move compose-yml to 10-0-0-5 Then wait"),
+        ("🚀 Ship it ✅️ 👩🏽‍💻", "Ship it"),
+        ("🎉", "Untitled"),
+        ("Lüfter bei 60° → 日本語", "Lüfter bei 60° → 日本語"),
+    ],
+)
+def test_a_title_gives_a_name_that_android_takes(title, expected):
+    assert escape.file_name_of_title(title) == expected
+
+
 @given(hostile_text | st.text(), st.integers(1, 80))
 def test_any_text_gives_a_safe_file_name(text, limit):
     name = escape.file_name(text, limit)

@@ -7,6 +7,7 @@ from fleetmem.core.notes.guard import BREAK, guard, guard_code, release
 from fleetmem.core.notes.patterns import pattern
 
 _PLAIN_CODE = r"[A-Za-z0-9/._][ A-Za-z0-9/._,:*-]*(?<! )"
+_EMOJI = "[\u203c\u2049\u20e3\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff]"
 _RESERVED_NAME = r"(?i)(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\.|\Z)"
 
 
@@ -84,6 +85,12 @@ def file_name(text: str, limit_bytes: int = 80) -> str:
     if pattern(_RESERVED_NAME).match(name):
         name = _cut("_" + name, limit_bytes)
     return name or "Untitled"[:limit_bytes]
+
+
+def file_name_of_title(title: str, limit_bytes: int = 80) -> str:
+    """Also without emoji and periods, which some Android devices refuse in a file's name."""
+    plain = pattern(_EMOJI).sub(" ", pattern(r"(?<=\w)\.(?=\w)").sub("-", title))
+    return file_name(plain.replace(".", " "), limit_bytes)
 
 
 def _cut(name: str, limit_bytes: int) -> str:

@@ -21,7 +21,9 @@ def first_path(aggregator: Aggregator, note_id: str) -> str | None:
         return None
     folder = VaultNotes(aggregator).project_folder(row["project"]) if row["project"] else META
     keeper = f"{aggregator.hosts.by_id(row['host']).name}, {row['agent']}"
-    name = f"{escape.file_name(row['title'], 60)} ({escape.file_name(keeper, 110)})"
+    name = (
+        f"{escape.file_name_of_title(row['title'], 60)} ({escape.file_name_of_title(keeper, 110)})"
+    )
     return f"{folder}/{native.FOLDER}/{name}.md"
 
 

@@ -21,7 +21,7 @@ def first_path(aggregator: Aggregator, identity: str) -> str | None:
         session.made_by and not aggregator.notes.path_of(subjects.session(identity))
     ):
         return None
-    topic = escape.file_name(shorten(session.topic, 60).rstrip("…"))
+    topic = escape.file_name_of_title(shorten(session.topic, 60).rstrip("…"))
     name = f"{session.date} {topic} ({digests.of_value(identity)[:6]})".lstrip()
     return f"{aggregator.vault.layout.sessions}/{session.month}/{name}.md"
 
