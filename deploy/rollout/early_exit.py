@@ -10,11 +10,13 @@ import click
 from pyinfra import context
 from pyinfra.api.state import State, StateStage
 
-from deploy.rollout import logins, members
+from deploy.rollout import inventory_file, logins, members
 from fleetmem.core.errors import FleetmemError
 
 
 def explain_at_exit() -> None:
+    if fault := inventory_file.syntax_fault():  # pyinfra would ask for a bug report
+        sys.exit(f"Nothing was changed. Correct the inventory:\n  {fault}")
     atexit.register(_explain, context.ctx_state.get())
 
 
@@ -22,8 +24,8 @@ def _explain(state: State) -> None:
     if not state.initialised:
         return
     chosen = [host for host in state.inventory if state.is_host_in_limit(host)]
-    if _had_nobody_to_ask(state):
-        click.echo("\nNothing was changed. Without a terminal to ask on, add -y.", err=True)
+    if _ended_at_the_question(state):
+        click.echo("\nNothing was changed. To agree, press Enter alone, or add -y.", err=True)
     if chosen and (state.current_stage != StateStage.Connect or not state.failed_hosts):
         return
     try:
@@ -35,10 +37,9 @@ def _explain(state: State) -> None:
         os._exit(1)  # pyinfra takes that for a success
 
 
-def _had_nobody_to_ask(state: State) -> bool:
+def _ended_at_the_question(state: State) -> bool:
     asks = not {"--dry", "--json"} & set(sys.argv) and state.check_for_changes
-    is_ready = state.current_stage == StateStage.Prepare and bool(state.op_meta)
-    return asks and is_ready and not sys.stdin.isatty()
+    return bool(asks and state.current_stage == StateStage.Prepare and state.op_meta)
 
 
 def _why(state: State, listed: list[members.Member], chosen: int) -> str:

@@ -11,7 +11,6 @@ from threading import RLock
 import click
 from pyinfra import context, logger
 from pyinfra.api import FunctionCommand, Host, State, operation
-from pyinfra.api.exceptions import PyinfraError
 
 from deploy.rollout import logins, members, summary
 from deploy.rollout.machine import Machine
@@ -51,6 +50,12 @@ class Fleet:
                 raise FleetmemError(cause, "Put that right first.")
             self.aggregator.survey()
 
+    def is_aggregator_too(self, machine: Machine) -> bool:
+        """Whether the inventory's aggregator is this very account, under another name."""
+        same = ("hostname", "machine_id", "fleetmem_home")
+        theirs = self.aggregator.facts
+        return bool(theirs) and all(machine.facts[fact] == theirs[fact] for fact in same)
+
     def passes(self, machine: Machine, check: Step) -> bool:
         """A machine that fails its check drops out before any change, and the others go on."""
         try:
@@ -87,7 +92,8 @@ def _fleet_of(state: State) -> Fleet:
     try:
         fleet = Fleet(state)
     except FleetmemError as error:
-        raise PyinfraError(str(error)) from None
+        click.echo(f"\n{error}", err=True)  # raised, it would read as a bug in this file
+        sys.exit(1)
     atexit.register(fleet.print_summary)
     if not logins.is_watched():
         logger.warning(

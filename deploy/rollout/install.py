@@ -24,7 +24,7 @@ def declare_operations() -> None:
         converge(_enrol, name="Exchange keys and enrol")
         converge(_wire_agents, name="Wire the agents")
         converge(_schedule_syncs, name="Install the triggers")
-        converge(_sync, name="Sync")
+        converge(_sync, name="Check with a real sync")
     converge(_ask_for_link, name="Get the status page's link")
 
 
@@ -42,6 +42,9 @@ def _check(fleet: Fleet, machine: Machine) -> None:
     if member.is_aggregator:
         wanted = {"engine": member["engine"], "plan": _plan(machine)}
         fleet.engine, fleet.vault = machine.ask("aggregator.check", **wanted)
+    elif fleet.is_aggregator_too(machine):
+        label = fleet.aggregator.member.label
+        machine.warn(f"This is the same machine as {label}. Use one name for it in the inventory.")
     elif machine.facts["has_aggregator"]:
         machine.warn(
             "An earlier aggregator is still here. To take it down, run deploy/remove.py with "

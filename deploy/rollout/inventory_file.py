@@ -12,24 +12,48 @@ from pyinfra.api import Inventory
 from deploy.rollout import options
 
 
+def syntax_fault() -> str | None:
+    """Of the files on the command line, and of the group_data beside them."""
+    for named in _named_files():
+        for path in (named, *sorted(named.parent.glob("group_data/*.py"))):
+            try:
+                ast.parse(path.read_bytes())
+            except SyntaxError as error:
+                return f"{path}, line {error.lineno}: {error.msg}."
+    return None
+
+
 def mistakes(inventory: Inventory, roles: Collection[str]) -> Iterator[str]:
     # pyinfra keeps no path, but it names a group after the file.
-    named = (Path(argument) for argument in sys.argv[1:] if argument.endswith(".py"))
-    path = next((path for path in named if path.stem in inventory.groups and path.is_file()), None)
+    path = next((path for path in _named_files() if path.stem in inventory.groups), None)
     if path is None:
         return
     for name, value in _assignments(ast.parse(path.read_bytes())):
         place = f"{path.name}: {name}"
         is_spelled_out = isinstance(value, ast.Tuple) and _is_text(value.elts[:1])
+        # A file in group_data makes a group's name known, even if its list was passed over.
+        is_lost = _names_machines(value) and name != "all" and not inventory.groups.get(name)
         if name in options.ALL:
             yield f"{place} is a setting. Put it in group_data/all.py, or beside a machine's name."
-        elif name in (*inventory.group_data, "all") and not is_spelled_out:
+        elif name in (*inventory.group_data, "all") and not (is_spelled_out or is_lost):
             continue
         elif name in roles or isinstance(value, ast.List | ast.Tuple):
             yield f'{place} must be a list such as ["desk", ("laptop", {{"often_asleep": True}})].'
         else:
             hint = options.suggestion(name, [*options.ALL, *roles])
             yield f"{place} is not a group.{hint} Start a variable of your own with _."
+
+
+def _named_files() -> list[Path]:
+    named = (Path(argument) for argument in sys.argv[1:] if argument.endswith(".py"))
+    return [path for path in named if path.is_file()]
+
+
+def _names_machines(value: ast.expr | None) -> bool:
+    parts = (
+        ast.walk(value) if isinstance(value, ast.Constant | ast.List | ast.Set | ast.Dict) else ()
+    )
+    return any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in parts)
 
 
 def _assignments(module: ast.Module) -> Iterator[tuple[str, ast.expr | None]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from deploy.rollout.fleet import Fleet, converge, current
 from deploy.rollout.machine import Machine
 from fleetmem.core.errors import FleetmemError
@@ -21,9 +23,18 @@ def declare_operations() -> None:
         ("Delete the host's key and replica", _erase),
     ):
         converge(step if _leaves_as_host(machine) else _wait, name=name)
-    # It may be one that the inventory no longer names.
-    if (member.is_aggregator or machine.facts["has_aggregator"]) and member["only"] != "host":
+    has_aggregator = member.is_aggregator or _has_earlier_aggregator(fleet, machine)
+    if has_aggregator and member["only"] != "host":
         converge(_take_down, name="Take the aggregator down")
+
+
+def _has_earlier_aggregator(fleet: Fleet, machine: Machine) -> bool:
+    """One that the inventory no longer names."""
+    if not machine.facts["has_aggregator"]:
+        return False
+    with suppress(FleetmemError):
+        fleet.reach_aggregator()
+    return not fleet.is_aggregator_too(machine)
 
 
 def _leaves_as_host(machine: Machine) -> bool:

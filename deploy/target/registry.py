@@ -29,7 +29,7 @@ def run(work: Work, arguments: list[str]) -> str:
     """Run a fleetmem command as the aggregator, and return what it prints."""
     if not os.path.exists(server_path("bin/fleetmem")):
         raise FleetmemError(
-            "The aggregator has not been rolled out.", "Run the rollout with it in --limit."
+            "No aggregator is rolled out there.", "Run the rollout with it in --limit."
         )
     done = attempt(server_path("bin/fleetmem"), *arguments)
     if done.returncode:

@@ -26,6 +26,7 @@ def describe(work: Work) -> dict[str, Any]:
         "ssh_connection": os.environ.get("SSH_CONNECTION", "").split(),
         "sshd_key": " ".join(sshd_key.decode().split()[:2]),
         "fleetmem_home": fleetmem_home(),
+        "machine_id": (files.read_bytes("/etc/machine-id") or b"").hex(),
         "agents": install.detect(os.environ),
         "has_aggregator": os.path.exists(server_path("deployed.json")),
         "is_aggregator_home": control.is_aggregator_home(),

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -45,6 +46,8 @@ def test_a_limit_that_matches_nothing_fails(tmp_path):
     [
         ('capture = "summary"', "capture is a setting. Put it in group_data/all.py"),
         ('exclude_folders = ["~/work"]', "exclude_folders is a setting"),
+        ('nas = ["nas"', "hosts.py, line 2: '[' was never closed."),
+        ("nas = []", "No machine could be"),
         ('capure = "summary"', "capure is not a group. Did you mean 'capture'?"),
         ('workstations = "desk"', "workstations must be a list"),
         ('workstations = ["desk", {"capture": "summary"}]', "workstations must be a list"),
@@ -52,5 +55,8 @@ def test_a_limit_that_matches_nothing_fails(tmp_path):
         ('_domain = "lan"\nnas = ([f"nas.{_domain}"], {"gets": "memory"})', "No machine could be"),
     ],
 )
-def test_what_pyinfra_passes_over_in_the_inventory_is_named(tmp_path, line, said):
+@pytest.mark.parametrize("has_group_data", [False, True])
+def test_what_pyinfra_passes_over_in_the_inventory_is_named(tmp_path, line, said, has_group_data):
+    if has_group_data:
+        shutil.copytree(CHECKOUT / "inventory/group_data", tmp_path / "group_data")
     assert said in roll_out(tmp_path, "-y", more=line)

@@ -72,6 +72,10 @@ def test_the_service_outlives_a_reboot_and_can_be_undone(lab, desk):
         assert "The status page is http://127.0.0.1:7790/" in said
     assert "--remove-service" in fleetmem(desk, "up", check=False).stderr
 
+    fleetmem(desk, "verify")
+    desk.run(f"systemctl --user stop {UNIT}")
+    assert "fleetmem up --service" in fleetmem(desk, "verify", check=False).stdout
+
     desk.reboot()
     add_session(desk, "After the reboot.")
     wait_until(lambda: "reboot" in fleetmem(desk, "search", "reboot").stdout, 90, "a sync")

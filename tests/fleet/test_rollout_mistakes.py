@@ -45,6 +45,7 @@ def test_a_mistyped_vault_is_announced_before_the_question(planned, monkeypatch)
     said = planned.pyinfra(*SITE, input="no\n").stderr
     announced = said.index("Will create a new vault at /home/dev/Obsidain/Fleet.")
     assert announced < said.index("Press enter to execute")
+    assert said.endswith("Nothing was changed. To agree, press Enter alone, or add -y.\n")
     assert not planned.server.path("Obsidain").exists()
     assert files_of(planned.desk) == before
 
@@ -191,6 +192,14 @@ def test_paths_in_messages_are_the_machines(running):
     assert paths
     assert all(os.path.exists(running.server.path(path)) for path in paths), paths
     assert running.server.succeeds("podman exec fleetmem test -f /data/aggregator/store.db")
+
+
+def test_the_aggregators_machine_under_a_second_name_is_not_an_earlier_one(running, monkeypatch):
+    monkeypatch.setitem(running.groups["workstations"], "box", {"ssh_hostname": "server"})
+    said = running.roll_out("--dry", "--limit=box").stderr
+    assert "This is the same machine as server." in said
+    assert "earlier aggregator" not in said
+    assert "remove the aggregator" not in running.remove("--dry", "--limit=box").stderr
 
 
 def test_the_aggregator_stays_up_for_a_host_that_could_not_be_removed(running, monkeypatch):

@@ -1,6 +1,7 @@
 """Living with a rolled-out aggregator: files, downtime, another vault, another machine."""
 
 import json
+import re
 
 import pytest
 
@@ -49,7 +50,9 @@ def test_commands_work_while_the_container_is_down(pair, engine, down):
     pair.roll_out("--limit", "old")
     compose = "docker compose" if engine == "docker" else "podman-compose"
     old.ssh(f"cd {STATE}/server && {compose} {down}")
-    assert "Start its container" in pair.fleetmem(old, "verify", check=False).stdout
+    verified = pair.fleetmem(old, "verify", check=False)
+    assert verified.returncode == 1
+    assert re.search(r"FAIL +listener.*\n.*\n.*Start its container", verified.stdout)
     pair.fleetmem(old, "backup", f"{engine}.tar.gz")
     assert pair.fleetmem(old, "export", "sessions", "--project=x", check=False).returncode == 1
     assert "Restored 1 session" in pair.fleetmem(old, "restore", f"{engine}.tar.gz").stdout

@@ -29,6 +29,8 @@ class LocalHost:
             # Under a name that it had before, this is the same machine with a new key.
             if aggregator.hosts.find(name):
                 hosts.replace(aggregator, name, key)
+                # Its sshd no longer admits us if it left a fleet, and `up` syncs it anyway.
+                hosts.change(aggregator, name, dict.fromkeys(("address", "user", "host_key")))
             else:
                 hosts.add(aggregator, name, key, {})
 

@@ -22,3 +22,8 @@ structlog.configure(
 # Every port scan and dropped connection would otherwise print a traceback.
 logging.getLogger("paramiko").setLevel(logging.CRITICAL)
 logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
+
+
+def show_only_trouble() -> None:
+    """For a command that tells a person what is going on in words of its own."""
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))

@@ -141,8 +141,11 @@ def _as_failure(error: Exception) -> FleetmemError | None:
             "`fleetmem verify` says how it is, and the rollout starts it if it is down.",
         )
     if isinstance(error, ImportError):
+        is_runtime = error.name == "fleetmem.aggregator"
         return FleetmemError(
-            f"This command needs the aggregator's libraries and Python 3.11 ({error}).",
+            "This command is the aggregator's, and this fleetmem is a host's runtime."
+            if is_runtime
+            else f"This command needs the aggregator's libraries and Python 3.11 ({error}).",
             "Run it with the fleetmem that you installed with pip."
             if control.is_aggregator_home()
             else control.where_to_run(),

@@ -56,9 +56,16 @@ def where_to_run() -> str:
     return "Run this on the aggregator's machine with its FLEETMEM_HOME, or in its container."
 
 
+def is_meant_to_run() -> bool:
+    """All the time, unlike one that a person starts and stops in a terminal."""
+    return bool(runs_as()) or os.path.isdir(up_service_path())
+
+
 def how_to_start() -> str:
+    if runs_as() == "service":
+        return "Run `systemctl --user start fleetmem-aggregator` there, or the rollout again."
     if runs_as():
-        return f"Start its {runs_as()}, or run the rollout again."
+        return "Start its container, which is named fleetmem, or run the rollout again."
     if os.path.isdir(up_service_path()):
         return "Start it with `fleetmem up --service`."
     return "Start it with `fleetmem up` or `fleetmem serve`."

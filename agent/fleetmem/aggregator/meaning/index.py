@@ -56,7 +56,7 @@ class MeaningIndex:
         if not self.settings.enabled:
             raise FleetmemError(
                 "Search by meaning is turned off on the aggregator.",
-                "Set meaning.enabled to true there.",
+                "Set meaning.enabled to true, in the inventory or the aggregator's settings.toml.",
             )
         return self._within(seconds, lambda: self._among(self._nearest(query), allows))
 

@@ -18,7 +18,7 @@ Rows = NDArray[np.float32]
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 _MOST_TOKENS = 256
 _SERVER_SECONDS = 120  # it may have to load its model first
-_OTHERWISE = "or set meaning.enabled to false."
+_OTHERWISE = "or set meaning.enabled to false, in the inventory or the aggregator's settings.toml."
 _REMEDIES = {
     401: "Check meaning.api_key.",
     403: "Check meaning.api_key, and what it may use.",

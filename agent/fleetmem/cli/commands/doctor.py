@@ -24,10 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    was_ever_a_host = os.path.exists(host_path("id_ed25519"))
-    if control.is_aggregator_home() and not was_ever_a_host and not arguments.json:
+    if control.is_aggregator_home() and _was_never_a_host() and not arguments.json:
         raise FleetmemError(
-            "This machine runs the aggregator and is not a host, and doctor looks at one host.",
+            "doctor checks a host, and this machine has only the aggregator.",
             "Run `fleetmem verify` here: it checks the aggregator and every host.",
         )
     schedule.enter_installed_environment()
@@ -40,3 +39,10 @@ def run(arguments: argparse.Namespace) -> int:
         probe_output.print_probes(probes)
     is_unwired = is_well and not InstallRecord(host_path()).by_owner()
     return probe_output.conclude(probes, arguments.json, _WIRE if is_unwired else "")
+
+
+def _was_never_a_host() -> bool:
+    try:
+        return "id_ed25519" not in os.listdir(host_path())
+    except OSError as error:  # a folder that cannot be read is for the probes to explain
+        return isinstance(error, FileNotFoundError)

@@ -75,9 +75,10 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 
 
 def _up(arguments: argparse.Namespace, chosen: Settings) -> int:
-    from fleetmem.aggregator import demo, local_host, server
+    from fleetmem.aggregator import demo, local_host, logs, server
     from fleetmem.aggregator.web import access
 
+    logs.show_only_trouble()
     with server.Server(chosen, any_free_port=True) as running:
         hosts = demo.play(running) if arguments.demo else [local_host.enrol(running)]
         failures = [host for host in hosts if not host.sync(first=not arguments.demo)]
