@@ -50,10 +50,12 @@ def _named_files() -> list[Path]:
 
 
 def _names_machines(value: ast.expr | None) -> bool:
-    parts = (
-        ast.walk(value) if isinstance(value, ast.Constant | ast.List | ast.Set | ast.Dict) else ()
-    )
-    return any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in parts)
+    """Outright, rather than by an expression that may rightly give none."""
+    if isinstance(value, ast.List):
+        return any(not isinstance(entry, ast.Starred) for entry in value.elts)
+    if isinstance(value, ast.Constant):
+        return bool(value.value)
+    return isinstance(value, ast.Set | ast.Dict)
 
 
 def _assignments(module: ast.Module) -> Iterator[tuple[str, ast.expr | None]]:

@@ -112,7 +112,8 @@ def test_collection_goes_on_after_a_reboot_with_nobody_logged_in(fleet):
     laptop = fleet.laptop
     laptop.reboot()
     wait_until(lambda: laptop.succeeds("systemctl --user is-active fleetmem-sync.path"))
-    assert laptop.run("loginctl list-sessions --no-legend").stdout == ""
+    # The aggregator's probe logs in for a moment.
+    wait_until(lambda: laptop.run("loginctl list-sessions --no-legend").stdout == "")
     add_session(laptop, "After the reboot.")
     fleet.wait_for_vault("After the reboot.")
 

@@ -96,7 +96,7 @@ def _up(arguments: argparse.Namespace, chosen: Settings) -> int:
         if arguments.once or arguments.service:
             if arguments.once and not arguments.demo:
                 output.notice(_next_step(is_running=False))
-            return 1 if failures else 0
+            return 1 if failures or running.stopped.is_set() else 0
         link = access.sign_in_link(running.aggregator.store, running.aggregator.settings)
         print(f"The status page is {link}", flush=True)
         if not arguments.demo:
