@@ -80,6 +80,10 @@ def test_it_runs_when_installed_outside_the_checkout(home, tmp_path, source):
     assert user.json("search", "package")
     shipped = {p.relative_to(tmp_path / "site") for p in files_under(tmp_path / "site/fleetmem")}
     assert any(path.suffix == ".sql" for path in shipped)
+    user.run("init", "fleet")
+    pyinfra = [sys.executable, "-m", "pyinfra", "-y", "inventory/hosts.py", "deploy/site.py"]
+    options = {"cwd": home / "fleet", "env": user.environ, "capture_output": True, "text": True}
+    assert "The inventory has" in subprocess.run([*pyinfra, "--limit=none"], **options).stderr
 
 
 def test_the_first_sync_ends_with_what_was_found_and_learned_and_one_next_step(home):
