@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from fleetmem.core import routines
@@ -53,3 +55,10 @@ def test_a_routine_is_named_without_its_arguments(command, expected):
 )
 def test_its_line_keeps_what_it_needs_to_run_in_any_checkout(command, line):
     assert [found.line for found in routines.in_command(command)] == [line]
+
+
+def test_the_quick_look_finds_each_sign_and_nothing_else():
+    plain = re.compile("|".join(map(re.escape, routines._SIGNS)))
+    for sign in routines._SIGNS:
+        for text in (f"x{sign}x", sign[1:], sign[:-1]):
+            assert bool(routines._MAY_HAVE_ONE.search(text)) == bool(plain.search(text)), text

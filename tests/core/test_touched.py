@@ -1,8 +1,10 @@
+from unittest import mock
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetmem.core.touched import targets
+from fleetmem.core.touched import shell, targets
 from fleetmem.core.touched.programs import program_of
 
 REACHING = {
@@ -106,3 +108,19 @@ def test_a_hostile_command_takes_bounded_work(unit):
 )
 def test_the_program_is_found_behind_its_wrappers(command, program):
     assert program_of(command) == program
+
+
+PIECES = st.sampled_from(
+    [*"a2é-=~ \t\r\n\xa0|&;<>()`'\"\\#${}", "<<", "$(", "cat ", "echo ", "a b "]
+)
+
+
+@settings(max_examples=500)
+@given(st.lists(PIECES, max_size=16).map("".join))
+def test_bare_words_taken_at_once_are_those_read_one_by_one(script):
+    def read():
+        return [(each.words, each.input, each.writes) for each in shell.commands(script)]
+
+    at_once = read()
+    with mock.patch.object(shell, "_BARE_WORDS", "(?!)"):
+        assert read() == at_once

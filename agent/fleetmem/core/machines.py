@@ -20,7 +20,10 @@ def is_name(text: str) -> bool:
 def plain(name: str) -> str:
     """Equal for "admin@NAS.lan" and "nas"."""
     name = name.rpartition("@")[2].lower().rstrip(".")
-    return next((name.removesuffix(end) for end in LAN_SUFFIXES if name.endswith(end)), name)
+    for suffix in LAN_SUFFIXES if "." in name else ():
+        if name.endswith(suffix):
+            return name.removesuffix(suffix)
+    return name
 
 
 def is_loopback(name: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from fleetmem.core.touched import programs, shell
@@ -50,8 +51,12 @@ _ASKS = frozenset({"--help", "-h", "--version", "--dry-run", "--list"})
 _NEEDS_NO_RUN = (["pnpm"], ["yarn"])  # `pnpm run lint` is `pnpm lint`
 _SCRIPT = re.compile(r"(?:\./|scripts?/|bin/|tools/)[\w./-]+|[\w-]+\.sh")
 _SUBFOLDER = re.compile(r"(?:\./)?\w[\w./-]*")
-_MAY_HAVE_ONE = re.compile(
-    "|".join(map(re.escape, [*_OF_WORD, *_OF_PROGRAM, "make", "Test", "Check", "just ci"]))
+_SIGNS = sorted([*_OF_WORD, *_OF_PROGRAM, "make", "Test", "Check", "just ci"])
+_MAY_HAVE_ONE = re.compile(  # grouped by first letter, or `re` tries them all at each character
+    "|".join(
+        f"{letter}(?:{'|'.join(re.escape(sign[1:]) for sign in signs)})"
+        for letter, signs in groupby(_SIGNS, lambda sign: sign[0])
+    )
 )
 _MOST_CHARS = 4000
 _MOST_WORDS = 7  # before the one that names the purpose

@@ -1,7 +1,10 @@
 """Telling a change from a look."""
 
+import tomllib
+
 import pytest
 
+from fleetmem.aggregator.logbook import rules
 from fleetmem.aggregator.logbook.effects import HERE, UNNAMED, of_command
 
 CHANGES_NAS = [
@@ -99,3 +102,11 @@ def test_what_a_command_does_to_each_machine(command, expected):
 @pytest.mark.parametrize("command", ORDINARY)
 def test_work_in_a_project_changes_no_machine(command):
     assert of_command(command, "/srv/app") == {}
+
+
+def test_the_quick_look_at_a_commands_words_misses_none_that_a_rule_names():
+    written = tomllib.loads(rules._TEXT)
+    for fields, rule in zip(written["rule"], rules._RULES.rule, strict=True):
+        lists = (fields.get(name, "") for name in ("looks", "may_look", "changes", "works"))
+        for word in " ".join([written["only_asks"], *lists]).split():
+            assert bool(rule._telling.match(word)) == bool(rule._told_by([word])), word

@@ -109,7 +109,7 @@ class Archive:
             *(given, derived, done.outcome, work.to_json(done), identity),
         )
         after = before._replace(given_title=given, derived_title=derived, outcome=done.outcome)
-        if (after.topic, after.gist) != (before.topic, before.gist):
+        if after.topic != before.topic or after.gist != before.gist:
             self._queue.add(*self.subjects_linking_to(after))
 
     def set_recap(self, identity: str, column: str, text: str | None) -> None:

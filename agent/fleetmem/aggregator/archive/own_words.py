@@ -22,6 +22,8 @@ _POINTS = re.compile(r"\b(?:th(?:is|ese|at)|it|here|read|look|see)\b", re.I)
 def typed(prompt: str) -> str:
     """Without what is fenced, quoted, or introduced as someone else's."""
     text = _SET_APART.sub("\n", prompt)
+    if ":" not in text and "---" not in text:  # a paste follows one of them
+        return text.strip()
     pastes = (_INTRODUCES_PASTE.search(text), _LONG_AFTER_COLON.search(text))
     return text[: min((paste.start() for paste in pastes if paste), default=None)].strip()
 
@@ -30,6 +32,8 @@ def surely_typed(prompt: str) -> str:
     """Pasted text need not be marked, but it seldom comes first, and something points at it."""
     text = typed(prompt)
     first, *later = re.split(r"(?<!:)\n\s*\n", text)
+    if not later:
+        return first[:_OWN_CHARS]
     is_heading = first[:1].isupper() and not first.rstrip().endswith((".", "!"))
     goes_on = len(prompt) <= _OWN_CHARS and not (is_heading or _POINTS.search(first))
-    return text if later and goes_on and "?" not in text else first[:_OWN_CHARS]
+    return text if goes_on and "?" not in text else first[:_OWN_CHARS]

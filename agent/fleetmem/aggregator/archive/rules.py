@@ -16,16 +16,21 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text.replace("'", "['’]?"), re.I)
 
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s|$)(?<!e\.g\.)(?<!i\.e\.)|$)", re.M)
+def _from_word(text: str) -> re.Pattern[str]:
+    """Its alternatives are tried only where a word begins."""
+    return _pattern(rf"\b(?=\w)(?:{text})")
+
+
+_SENTENCE = re.compile(r"\S[^.!?\n]*.*?(?:[.!?](?=\s|$)(?<!e\.g\.)(?<!i\.e\.)|$)", re.M)
 _FILLER = _pattern(
     r"(?:(?:[-*]|(?:ok(?:ay)?|also|and|but|so|yes|yeah|hmm*|oh|btw|please|pls|wait|actually|again"
     r"|thanks|no|nope|wrong|stop)\b(?! (?:need|more|longer|one|\w+ing)\b))[\s,.!:;—–-]*)+"
 )
 _OBJECTION = _pattern(r"(?:no|nope|wrong|stop)\b *[,.!:;—–-]")
 _BRIEF = _pattern(r"you are (?:an?|the) ")  # a role for one session
-_TAKES_BACK = _pattern(
-    r"\b(?:scratch|forget|ignore|disregard|undo) (?:that|what i (?:just )?said)\b(?! \w)"
-    r"|\bi take (?:that|it) back\b|\bon second thoughts?\b"
+_TAKES_BACK = _from_word(
+    r"(?:scratch|forget|ignore|disregard|undo) (?:that|what i (?:just )?said)\b(?! \w)"
+    r"|i take (?:that|it) back\b|on second thoughts?\b"
 )
 _TO_REMEMBER = _pattern(r"(?:remember|keep in mind|for the record|reminder)(?: that|[:,]) (.+)")
 _FOR_GOOD = (
@@ -41,34 +46,39 @@ _POLITE = _pattern(r"(?:can|could|would|will) you (?:please )?((?:always|never) 
 _PROJECT = r"(?:repo\w*|project|codebase|lab|homelab)"
 # After these, "always" and "never" tell what happened.
 _NO_ORDER = r"(?:mind|seen|heard|been|had|got|saw|did|was|said|the|an?|in|on|\w+(?:ed|[^su]s))\b"
-# It holds for good, wherever in a session it is said.
-_UNIVERSAL = _pattern(
-    rf"(?:^|[,;–—-] |\b(?:should|must|we|let's|(?:need|have|want|you) to|sure (?:to|you)) )"
-    rf"(?:always|never) (?!{_NO_ORDER})|^(?:before|after|when) \w+ing\b.*\b(?:always|never) "
-    r"|^(?:when ?ever|(?:every|any|each|next) time) (?:you|we)\b|^next time,? (?!it|i|the)\w+ "
-    r"|^in general\b|\bnever ever\b|, (?:always|ever)$"
-    rf"|\b(?:should|must|do) ?(?:not|n't) (?:\S+ ){{0,3}}ever\b|\bfrom (?:now|here) on\b"
-    r"|\bdon't forget (?:to|that)\b|^(?:remember|do not forget) (?:to|we|you)\b"
-    rf"|^in this {_PROJECT},? (?!(?:i|there|the|it)\b)|\b(?:only|don't .*) in this {_PROJECT}"
-    r"|\b(?:no exceptions|not ever|off limits|(?:is|are) (?:banned|forbidden)|going forward$)\b"
-    r"|\bthat's (?:an?|the|our) (?:hard )?(?:rule|convention|policy)\b|^no .* without \w+ing\b"
-    rf"|^(?:only )?(?:use|run|prefer|keep|no|we (?:don't |only )?use)\b.*\b(?:in this {_PROJECT}"
+_ALWAYS = rf"(?:always|never) (?!{_NO_ORDER})"
+# It holds for good, wherever in a session it is said. The forms are grouped by where they can
+# begin, since `re` would otherwise try each of them at every character of every prompt.
+_UNIVERSAL_OPENING = _pattern(
+    rf"{_ALWAYS}|(?:before|after|when) \w+ing\b.*\b(?:always|never) "
+    r"|(?:when ?ever|(?:every|any|each|next) time) (?:you|we)\b|next time,? (?!it|i|the)\w+ "
+    r"|in general\b|(?:remember|do not forget) (?:to|we|you)\b"
+    rf"|in this {_PROJECT},? (?!(?:i|there|the|it)\b)|no .* without \w+ing\b"
+    rf"|(?:only )?(?:use|run|prefer|keep|no|we (?:don't |only )?use)\b.*\b(?:in this {_PROJECT}"
     r"|everywhere|anywhere|by default|every time|whenever)\b"
-    r"|^(?:make sure|be sure|run)\b.*\bbefore (?:you |every |each )?(?:commit|push|merg|open)"
-    r"|^(?:we )?use \S+(?: \S+){0,3}?,? (?:not|instead of|rather than|never)(?: \S+){1,6}$"
-    r"|^(?:i|we) (?:generally |usually )?prefer (?!to have\b|if\b|the\b)"
-    r"|^(?:every|all|any) new (?:\S+ ){1,3}(?:needs?|must|should|gets?|goes|go)\b"
-    r"|^(?:every|all) (?:\S+ ){1,3}(?:must|ha(?:s|ve) to) (?!pass)"
-    r"|^(?:our|the) (?:convention|rule|policy)(?: here)? is\b"
+    r"|(?:make sure|be sure|run)\b.*\bbefore (?:you |every |each )?(?:commit|push|merg|open)"
+    r"|(?:we )?use \S+(?: \S+){0,3}?,? (?:not|instead of|rather than|never)(?: \S+){1,6}$"
+    r"|(?:i|we) (?:generally |usually )?prefer (?!to have\b|if\b|the\b)"
+    r"|(?:every|all|any) new (?:\S+ ){1,3}(?:needs?|must|should|gets?|goes|go)\b"
+    r"|(?:every|all) (?:\S+ ){1,3}(?:must|ha(?:s|ve) to) (?!pass)"
+    r"|(?:our|the) (?:convention|rule|policy)(?: here)? is\b"
+)
+_UNIVERSAL_CLAUSE = _pattern(rf"[,;–—-] (?:{_ALWAYS}|(?<=, )(?:always|ever)$)")
+_UNIVERSAL_WORDS = _from_word(
+    rf"(?:should|must|we|let's|(?:need|have|want|you) to|sure (?:to|you)) {_ALWAYS}"
+    r"|never ever\b|(?:should|must|do) ?(?:not|n't) (?:\S+ ){0,3}ever\b|from (?:now|here) on\b"
+    rf"|don't forget (?:to|that)\b|(?:only|don't .*) in this {_PROJECT}"
+    r"|(?:no exceptions|not ever|off limits|(?:is|are) (?:banned|forbidden)|going forward$)\b"
+    r"|that's (?:an?|the|our) (?:hard )?(?:rule|convention|policy)\b"
 )
 # It holds for good as a correction. In a first prompt it may only bound the task.
 _GUIDANCE = _pattern(
     r"^(?:use|avoid|prefer|(?:stop|quit) \w+ing|no more"
     r"|(?:we )?(?:do not|don't)(?! (?:have|know|see|think)))\b"
 )
-_MAYBE_HABIT = _pattern(
-    r"^(?:we|you) (?:(?:only|also) )?use\b|\b(?:our|the) (?:convention|rule|policy) is\b"
-    r"|\b(?:as i|i already) (?:said|told)\b|\b(?:go(?:ne)? through|told you) this before\b"
+_MAYBE_HABIT = _from_word(
+    r"^(?:we|you) (?:(?:only|also) )?use\b|(?:our|the) (?:convention|rule|policy) is\b"
+    r"|(?:as i|i already) (?:said|told)\b|(?:go(?:ne)? through|told you) this before\b"
 )
 _NOT_MEANT = _pattern(
     r"\?|\b(?:for now|right now|today|tonight|yesterday|this (?:time|one|once|pr|session|run)|yet"
@@ -135,7 +145,7 @@ def _of_sentence(sentence: str, is_first: bool) -> Rule | None:
     said = meant = (introduced[1] if introduced else sentence).rstrip(".! ")
     if not _MISTYPED.keys().isdisjoint(said.lower().split()):
         meant = " ".join(_MISTYPED.get(word.lower(), word) for word in said.split())
-    if introduced or _UNIVERSAL.search(meant):
+    if introduced or _is_universal(meant):
         is_of_one_part = not remembered and _OF_ONE_PART.search(meant)
         is_sure = not (_points_at_the_moment(meant) or is_of_one_part)
     elif _GUIDANCE.match(said) and not (_PARTICULAR.search(said) or _points_at_the_moment(said)):
@@ -149,6 +159,14 @@ def _of_sentence(sentence: str, is_first: bool) -> Rule | None:
         return None
     is_sure = is_sure and words <= _MOST_SURE_WORDS and not _HEDGE.search(said)
     return Rule(f"{_capitalized(said)}.", said, is_sure, is_fact=bool(remembered))
+
+
+def _is_universal(said: str) -> bool:
+    return bool(
+        _UNIVERSAL_OPENING.match(said)
+        or _UNIVERSAL_CLAUSE.search(said)
+        or _UNIVERSAL_WORDS.search(said)
+    )
 
 
 def _capitalized(said: str) -> str:

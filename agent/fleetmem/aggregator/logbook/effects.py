@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import filterfalse
 
 from fleetmem.aggregator.logbook import rules
 from fleetmem.core import machines, touched
@@ -33,12 +35,18 @@ def of_command(command: str, folder: str) -> dict[str, bool]:
     for run, following in zip(everything, [*everything[1:], None], strict=False):
         hands_on = following is not None and len(following.via) > len(run.via)
         for machine, is_change in _of_run(run, hands_on, place):
-            name = HERE if machines.is_loopback(machine) else machine.lower().rstrip(".")
-            if "$" in name:
-                name = UNNAMED
-            if name == HERE or (machines.is_name(name) and name not in _FORGES):
+            if (name := _name_of(machine)) is not None:
                 found[name] = found.get(name, False) or is_change
     return found
+
+
+@lru_cache(maxsize=256)
+def _name_of(machine: str) -> str | None:
+    """None if it is no machine of a lab."""
+    if machine == HERE or machines.is_loopback(machine):
+        return HERE
+    name = UNNAMED if "$" in machine else machine.lower().rstrip(".")
+    return name if name == HERE or (machines.is_name(name) and name not in _FORGES) else None
 
 
 class _Place:
@@ -72,7 +80,7 @@ def _of_run(run: Run, hands_on: bool, place: _Place) -> Iterator[tuple[str, bool
         return
     if name == "cd" and not run.logins:
         place.folder = place.resolved(arguments[0] if arguments else "~")
-    written = [path for path in run.writes if not _SCRATCH.match(path)]
+    written = list(filterfalse(_SCRATCH.match, run.writes))
     if written and (is_privileged or any(map(place.is_of_system, written))):
         yield machine, True
     rule = rules.of_program(name)

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from fleetmem.aggregator.locks import lazy
 from fleetmem.core import digests
 
 Verdict = Literal["look", "change", "work"]
@@ -23,7 +24,7 @@ _NONE = _any_of("")
 
 
 class Rule(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, ignored_types=(lazy,))
 
     programs: _Words
     acts_on: Literal["machine", "files", "project"] = "machine"
@@ -37,6 +38,19 @@ class Rule(BaseModel):
     writes_last: bool = False
 
     def verdict(self, arguments: list[str]) -> Verdict:
+        if any(map(self._telling.match, arguments)) and (told := self._told_by(arguments)):
+            return told
+        if self.bare and all(word.startswith("-") for word in arguments):
+            return self.bare
+        return self.otherwise
+
+    @lazy
+    def _telling(self) -> re.Pattern[str]:
+        """All the words that `_told_by` knows. Most commands have none."""
+        lists = (_RULES.only_asks, self.looks, self.works, self.changes, self.may_look)
+        return re.compile("|".join(words.pattern for words in lists))
+
+    def _told_by(self, arguments: list[str]) -> Verdict | None:
         if any(map(_RULES.only_asks.match, arguments)):
             return "look"
         for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
@@ -46,10 +60,7 @@ class Rule(BaseModel):
                 return "work"
             if self.changes.match(word) and following != "/dev/null":
                 return "change"
-        if any(map(self.may_look.match, arguments)):
-            return "look"
-        is_bare = all(word.startswith("-") for word in arguments)
-        return self.bare if is_bare and self.bare else self.otherwise
+        return "look" if any(map(self.may_look.match, arguments)) else None
 
 
 class _Rules(BaseModel):

@@ -1,29 +1,36 @@
 """What we know of programs: which of them run others, and which connect to a host."""
 
-# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple, Optional
 
 from fleetmem.core.notes.patterns import pattern
 from fleetmem.core.touched import shell
 
 
-class Options(NamedTuple):
+# Plain classes, here and in `runs`: to define a NamedTuple takes too long for a hook.
+class Options:
     """The options that take a value, which must not be mistaken for a host or a program."""
 
-    short: str = ""
-    long: str = ""
-    operands: int = 0  # of a wrapper, before the command that it runs
+    def __init__(self, short: str = "", long: str = "", operands: int = 0) -> None:
+        self.short, self.long = short, long
+        self.operands = operands  # of a wrapper, before the command that it runs
 
 
-class Handed(NamedTuple):
-    hosts: Sequence[str] = ()  # that the program connects to
-    commands: Sequence[list[str]] = ()
-    script: str = ""
-    runs_input: bool = False  # as a script, unless it has one
-    logs_in: bool = False  # these run on its host
+class Handed:
+    def __init__(
+        self,
+        hosts: Sequence[str] = (),  # that the program connects to
+        commands: Sequence[list[str]] = (),
+        script: str = "",
+        runs_input: bool = False,  # as a script, unless it has one
+        logs_in: bool = False,  # these run on its host
+    ) -> None:
+        self.hosts, self.commands, self.script = hosts, commands, script
+        self.runs_input, self.logs_in = runs_input, logs_in
 
 
+_NOTHING = Handed()
 _KEYWORDS = frozenset({"!", "{", "do", "elif", "else", "if", "then", "until", "while"})
 _SHELLS = frozenset({".", "ash", "bash", "dash", "fish", "ksh", "sh", "source", "zsh"})
 _TAKE_A_SCRIPT = frozenset({"runuser", "script", "su"})  # with -c, or else as their input
@@ -178,7 +185,10 @@ def handed_on(words: list[str]) -> Handed:
         return Handed(commands=[rest] if rest[:1] == ["ssh"] else [])
     if program in ("docker", "systemctl") and (remote := _of_host_option(program, words)):
         return remote
-    return _of_runner(program, words) or Handed(_copied_with(program, words))
+    if program in _RUNNERS:
+        return _of_runner(program, words)
+    hosts = _copied_with(program, words)
+    return Handed(hosts) if hosts else _NOTHING
 
 
 def copied_to(words: list[str]) -> tuple[str, str]:
@@ -200,7 +210,7 @@ def _of_wrapper(program: str, words: list[str]) -> Handed:
     flags, at = _skip_options(words, 1, _WRAPPERS[program])
     inner = words[at + _WRAPPERS[program].operands :]
     if not set(flags).isdisjoint(_ONLY_ASKING.get(program, "")):
-        return Handed()
+        return _NOTHING
     if program == "watch" or (program == "env" and "S" in flags):
         return Handed(script=" ".join(inner))
     if program == "rtk" and inner[1:] and inner[0] in _RTK_MODES:
@@ -214,12 +224,12 @@ def _of_login(words: list[str], options: Options) -> Handed:
     flags, at = _skip_options(words, 1, options)
     later_flags, script_at = _skip_options(words, at + 1, options)
     if at >= len(words) or not _NO_CONNECTION.isdisjoint(flags + later_flags):
-        return Handed()
+        return _NOTHING
     script = " ".join(words[script_at:])
     return Handed([_login_host(words[at])], script=script, runs_input=True, logs_in=True)
 
 
-def _of_host_option(program: str, words: list[str]) -> Optional[Handed]:
+def _of_host_option(program: str, words: list[str]) -> Handed | None:
     """A context of Docker's is usually named after its machine."""
     option, equals, value = "".join(words[1:2]).partition("=")
     value, rest = (value, words[2:]) if equals else ("".join(words[2:3]), words[3:])
@@ -234,7 +244,7 @@ def _of_shell(words: list[str]) -> Handed:
     flags, at = _skip_options(words, 1, Options("Oo", "init-file rcfile"))
     first = "".join(words[at : at + 1])
     if "n" in flags:
-        return Handed()
+        return _NOTHING
     if "c" in flags:
         return Handed(script=first)
     if "s" in flags or first in ("", "/dev/stdin"):
@@ -267,8 +277,8 @@ def _after_exec(words: list[str]) -> list[list[str]]:
     return found
 
 
-def _of_runner(program: str, words: list[str]) -> Optional[Handed]:
-    for subcommands, options in _RUNNERS.get(program, {}).items():
+def _of_runner(program: str, words: list[str]) -> Handed:
+    for subcommands, options in _RUNNERS[program].items():
         at = _skip_options(words, 1, options)[1]
         for subcommand in subcommands.split():
             if words[at : at + 1] != [subcommand]:
@@ -277,7 +287,7 @@ def _of_runner(program: str, words: list[str]) -> Optional[Handed]:
         else:
             inner = words[_skip_options(words, at + options.operands, options)[1] :]
             return Handed(script=" ".join(inner)) if program == "tmux" else Handed(commands=[inner])
-    return None
+    return _NOTHING
 
 
 def _copied_with(program: str, words: list[str]) -> list[str]:

@@ -1,8 +1,8 @@
 """Everything that a command line runs, and where: behind wrappers, shells and ssh."""
 
-# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Optional
 
 from fleetmem.core.notes.patterns import pattern
 from fleetmem.core.touched import programs, shell
@@ -16,20 +16,22 @@ _BEFORE_ASSIGNMENTS = ("do", "then", "else", "{", "export", "local", "readonly")
 Variables = dict[str, list[str]]
 
 
-class Run(NamedTuple):
+class Run:
     """`sudo ssh nas ls` is three: of sudo, of ssh, and of ls."""
 
-    words: list[str]  # from the program on
-    reaches: Sequence[str]  # the hosts that it connects to itself, as typed
-    logins: tuple[str, ...]  # those that ssh went through to where it runs; none for this machine
-    via: tuple[str, ...]  # the programs that handed it on, outermost first
-    writes: Sequence[str] = ()  # the files that its output is sent to
+    def __init__(
+        self, words: list[str], reaches: Sequence[str], place: _Place, writes: Sequence[str]
+    ) -> None:
+        self.words = words  # from the program on
+        self.reaches = reaches  # the hosts that it connects to itself, as typed
+        self.logins = place.logins  # those that ssh went through to get there; none for this one
+        self.via = place.via  # the programs that handed it on, outermost first
+        self.writes = writes  # the files that its output is sent to
 
 
-class _Place(NamedTuple):
-    logins: tuple[str, ...]
-    via: tuple[str, ...]
-    input: Optional[str]
+class _Place:
+    def __init__(self, logins: tuple[str, ...], via: tuple[str, ...], given: str | None) -> None:
+        self.logins, self.via, self.input = logins, via, given
 
 
 def runs(command: str) -> Iterator[Run]:
@@ -46,7 +48,7 @@ class _Walk:
         for command in shell.commands(script):
             if "$" in script:
                 _learn(command.words, variables)
-            own = place if command.input is None else place._replace(input=command.input)
+            own = place if command.input is None else _Place(place.logins, place.via, command.input)
             for words in _spellings(command.words, variables):
                 yield from self._command(words, own, variables, command.writes)
                 if self._work_left < 0 and place.via:
@@ -59,8 +61,10 @@ class _Walk:
         if not words:
             return
         handed = programs.handed_on(words)
-        yield Run(words, handed.hosts, place.logins, place.via, writes)
+        yield Run(words, handed.hosts, place, writes)
         self._work_left -= len(words)
+        if not (handed.commands or handed.script or handed.runs_input):
+            return
         if len(place.via) >= _MAX_DEPTH or self._work_left < 0:
             return
         logins = (*place.logins, *handed.hosts) if handed.logs_in else place.logins
@@ -70,7 +74,7 @@ class _Walk:
         if handed.script:
             yield from self.script(handed.script, inner, variables)
         elif handed.runs_input and place.input:
-            yield from self.script(place.input, inner._replace(input=None), variables)
+            yield from self.script(place.input, _Place(logins, inner.via, None), variables)
 
 
 def _learn(words: list[str], variables: Variables) -> None:

@@ -24,6 +24,8 @@ _TOKEN = r"""(?xs)[ \t\r]*(?:
     | \\(?P<literal>\r\n|.?)
     | \Z
     )"""
+# Whole words that mean nothing to the shell. Most commands begin with some, or have no others.
+_BARE_WORDS = r"[\w \t./:=@%+,*~-]*(?:[ \t]|(?=[|;\n])|\Z)"
 _IN_QUOTES = r'\\([$`"\\\n])|(\$\(|`)|[^\\$`"]+|[\\$]'
 _IN_HERE_DOCUMENT = r"\\([$`\\\n])|(\$\(|`)|[^\\$`]+|[\\$]"
 _REDIRECTIONS = ("redirection", "heredoc", "herestring")
@@ -96,6 +98,9 @@ class _Reader:
 
     def _read_command(self, command: Command, closer: str, nesting: int) -> str:
         """Returns what ended it: a separator, the closer, or nothing at the script's end."""
+        if bare := pattern(_BARE_WORDS).match(self._script, self._at):
+            command.words += bare[0].split()
+            self._at = bare.end()
         next_token = pattern(_TOKEN).match
         word: str | None = None
         role = None  # set when the next word belongs to a redirection
