@@ -1,8 +1,9 @@
 """The logbook in the vault: each machine's notes and each day's."""
 
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -201,3 +202,11 @@ def test_tidying_up_does_not_hide_the_change_that_names_what_broke(aggregator):
     named = [change.text.split("`")[1] for change in broken.changes]
     assert named == ["ssh nas rm log4", "ssh nas rm log3", stop]
     assert listed(aggregator)[0]["asked"] == "Quieten the media server. → yes"
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu", "America/St_Johns", "America/Havana"])
+def test_a_day_begins_at_its_very_minute(zone, tmp_path):
+    with opened_in(zone, tmp_path) as aggregator:
+        for minutes in range(3 * 24 * 60):  # over the end of summer time
+            at = f"{(datetime(2026, 10, 31) + timedelta(minutes=minutes)).isoformat()}Z"
+            assert aggregator.logbook.day_of(at) == str(aggregator.logbook.local(at).date())

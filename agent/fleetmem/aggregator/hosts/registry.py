@@ -70,8 +70,11 @@ class Registry:
     def by_key(self, key: str) -> Host | None:
         return next((host for host in self.all() if host.key == key), None)
 
+    def by_origin(self, origin: str) -> Host | None:
+        return self._by_origin.get(origin)
+
     def find(self, name: str) -> Host | None:
-        return next((host for host in self.all() if host.name.lower() == name.lower()), None)
+        return self._by_name.get(name.lower())
 
     def named(self, name: str) -> Host:
         host = self.find(name)
@@ -203,7 +206,9 @@ class Registry:
             hosts[number] = replace(host, former_names=tuple(sorted(former)))
         self._hosts = {host.id: host for host in hosts}
         aliases = {spelling: host for host in hosts for spelling in host.spellings}
-        self._by_spelling = aliases | {host.name.lower(): host for host in hosts}
+        self._by_origin = {host.origin: host for host in hosts}
+        self._by_name = {host.name.lower(): host for host in hosts}
+        self._by_spelling = aliases | self._by_name
 
 
 def _checked_name(name: str) -> str:

@@ -96,7 +96,7 @@ class Logbook:
         return local_time(at, self.zone)
 
     def day_of(self, at: str) -> str:
-        return _day_of(f"{at[:16]}Z", self.zone)
+        return _day_of_hour(at[:13], self.zone) or _day_of(f"{at[:16]}Z", self.zone)
 
     def machine_of(self, target: str, seen_from: int | None = None) -> str:
         """`seen_from` is the id of a host, whose ssh may have this name as an alias."""
@@ -124,7 +124,7 @@ class Logbook:
         return self._aliases[host_id]
 
     def host_of(self, machine: str) -> Host | None:
-        return next((host for host in self._hosts.all() if host.origin == machine), None)
+        return self._hosts.by_origin(machine)
 
     def name_of(self, machine: str) -> str:
         host = self.host_of(machine)
@@ -166,9 +166,10 @@ class Logbook:
         self.has_news |= any(row.at > lately for row in changes)
 
     def remove(self, identity: str) -> None:
-        self._queue.add(*self.subjects_showing(identity))
-        for table in ("logbook", "session_days"):
-            self._store.execute(f"DELETE FROM {table} WHERE session = ?", identity)
+        if showing := self.subjects_showing(identity):
+            self._queue.add(*showing)
+            for table in ("logbook", "session_days"):
+                self._store.execute(f"DELETE FROM {table} WHERE session = ?", identity)
 
     def link_days(self, days: Iterable[str]) -> None:
         if wanted := set(days):
@@ -215,5 +216,11 @@ def local_time(at: str, zone: tzinfo | None) -> datetime:
 
 
 @lru_cache(maxsize=256)
-def _day_of(minute: str, zone: tzinfo | None) -> str:
-    return local_time(minute, zone).date().isoformat()
+def _day_of_hour(hour: str, zone: tzinfo | None) -> str | None:
+    """None if a day begins within it, as it does in India."""
+    first, last = _day_of(f"{hour}:00Z", zone), _day_of(f"{hour}:59Z", zone)
+    return first if first == last else None
+
+
+def _day_of(at: str, zone: tzinfo | None) -> str:
+    return local_time(at, zone).date().isoformat()

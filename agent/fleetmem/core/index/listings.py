@@ -7,7 +7,9 @@ import re
 from fleetmem.core.notes import generated, logbook_note
 from fleetmem.core.notes.patterns import pattern
 
-_REGION = re.compile(r"<!-- fleetmem:begin .*?(?:<!-- fleetmem:end -->|\Z)", re.S)
+_END = "!-- fleetmem:end -->"
+# From one "<" to the next: `.*?` would try for the end at every character of a long note.
+_REGION = re.compile(rf"<!-- fleetmem:begin [^<]*(?:<(?!{_END})[^<]*)*(?:<{_END})?")
 _LINK = r"\[\[[^\[\]|\n]*/[^\[\]|\n]*\|[^\[\]\n]*\]\]"  # ours have a whole path and a label
 _ROW = "|".join(
     (

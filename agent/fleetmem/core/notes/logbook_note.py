@@ -51,7 +51,8 @@ class Entry(NamedTuple):
 
 def day_heading(moment: datetime) -> str:
     """With the zone's offset, by which the times below it are read back."""
-    return f"{moment:%Y-%m-%d} · UTC{moment.isoformat(timespec='minutes')[16:22]}"
+    written = moment.isoformat(timespec="minutes")  # several times as fast as `strftime`
+    return f"{written[:10]} · UTC{written[16:22]}"
 
 
 def session(timed: list[tuple[datetime, Entry]], level: int) -> list[str]:
@@ -71,7 +72,7 @@ def session(timed: list[tuple[datetime, Entry]], level: int) -> list[str]:
 
 
 def _command(moment: datetime, entry: Entry) -> str:
-    label = f"**{moment:%H:%M:%S}**{_OUTCOMES[entry.failed]}"
+    label = f"**{moment.time().isoformat('seconds')}**{_OUTCOMES[entry.failed]}"
     return f"{label}\n{escape.code_block(entry.command, 'bash')}"
 
 
@@ -83,26 +84,27 @@ def _folded(blocks: list[str]) -> str:
 def read(machine: str, body: str) -> Iterator[Entry]:
     """Whatever else the note holds, such as the user's remarks, is passed over."""
     day = offset = ""
-    current: Entry | None = None
+    who: tuple[str, str, str] | None = None  # host, agent and session
+    asked = title = ""
+    path: str | None = None
     for found in pattern(PARTS).finditer(body.replace("\r\n", "\n")):
         if found["day"]:
             day, offset = found["day"], found["offset"]
         elif found["agent"]:
             title = escape.unescape(found["label"] or found["title"] or "")
             path = found["path"] and f"{release(found['path'])}.md"
-            who = (found["host"], found["agent"], release(found["id"]))
-            current = Entry(machine, "", "", None, *who, False, "", title, path)
-        elif current and found["asked"] is not None:
-            current = current._replace(asked=escape.unescape(found["asked"]))
-        elif current and found["clock"] and (at := _utc(f"{day}T{found['clock']}{offset}")):
+            who, asked = (found["host"], found["agent"], release(found["id"])), ""
+        elif who and found["asked"] is not None:
+            asked = escape.unescape(found["asked"])
+        elif who and found["clock"] and (at := _utc(f"{day}T{found['clock']}{offset}")):
             is_look, code = bool(found["quote"]), found["code"]
             command = release(pattern(r"(?m)^> ?").sub("", code) if is_look else code)
             failed = _FAILED[found["outcome"]]
-            yield current._replace(at=at, command=command, failed=failed, is_change=not is_look)
+            yield Entry(machine, at, command, failed, *who, not is_look, asked, title, path)
 
 
 def _utc(local: str) -> str | None:
     try:
-        return f"{datetime.fromisoformat(local).astimezone(timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
+        return datetime.fromisoformat(local).astimezone(timezone.utc).isoformat()[:19] + "Z"
     except (ValueError, OverflowError):
         return None

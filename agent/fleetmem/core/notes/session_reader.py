@@ -180,7 +180,8 @@ def _read_lines(text: str, events: list[Event], at: str | None) -> Iterator[str]
         if number % 2:
             events.append({"type": "reply", "text": unescape(_unquoted(piece)[1:]), "at": at})
         else:
-            yield from (_read_line(line, events, at) for line in piece.split("\n") if line)
+            for line in filter(None, piece.split("\n")):
+                yield _read_line(line, events, at)
 
 
 def _read_line(line: str, events: list[Event], at: str | None) -> str:
