@@ -51,9 +51,9 @@ def clean_event(event: Event, redactor: Redactor) -> Event | None:
     if event.get("question"):
         cleaned["question"] = shorten(clean_text(event["question"], redactor), MAX_LABEL_CHARS)
     if event.get("path"):
-        cleaned["path"] = redactor.redact(event["path"])[:MAX_LABEL_CHARS]
+        cleaned["path"] = redactor.redact_label(event["path"])[:MAX_LABEL_CHARS]
     if event.get("name"):
-        cleaned["name"] = redactor.redact(event["name"])[:MAX_LABEL_CHARS]
+        cleaned["name"] = redactor.redact_label(event["name"])[:MAX_LABEL_CHARS]
     return cleaned
 
 
@@ -67,7 +67,7 @@ def clean_header(header: Header, redactor: Redactor) -> Header:
     for field in ("cwd", "branch", "model"):
         label = header.get(field)
         if label and isinstance(label, str):
-            cleaned[field] = redactor.redact(label)[:MAX_LABEL_CHARS]
+            cleaned[field] = redactor.redact_label(label)[:MAX_LABEL_CHARS]
     return cleaned
 
 

@@ -11,10 +11,12 @@ from fleetmem.cli.main import main
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import fleetmem_home, host_path
 from fleetmem.host import settings
+from fleetmem.host.collector import redacting_sink
 from fleetmem.host.collector.collect import Collector
 from fleetmem.host.collector.outbox import Outbox
 from fleetmem.host.collector.policy import CapturePolicy
 from fleetmem.host.collector.state import State
+from fleetmem.host.sources import jsonl
 from tests.support import stores
 from tests.support.fleet import files_holding, modification_times
 
@@ -111,3 +113,27 @@ def test_settings_that_cannot_be_read_stop_collection(home):
     Path(settings.path()).write_text('{"exclude_folder": ["/srv"]}')
     with pytest.raises(FleetmemError, match="no setting named 'exclude_folder'"):
         collect()
+
+
+@pytest.mark.parametrize(("module", "step"), [(jsonl, "_parse"), (redacting_sink, "clean_event")])
+def test_a_fault_costs_neither_what_came_before_it_nor_another_session(
+    home, monkeypatch, module, step
+):
+    works = getattr(module, step)
+
+    def failing(given, *others):
+        if "zebrafinch" in str(given):
+            raise ValueError
+        return works(given, *others)
+
+    stores.ClaudeSession(home).prompt("Before").reply("zebrafinch").prompt("After")
+    stores.ClaudeSession(home).prompt("Another")
+    with monkeypatch.context() as patch:
+        patch.setattr(module, step, failing)
+        collect()
+    assert sorted(e["text"] for r in queued(drop=True) for e in r["events"]) == [
+        "Another",
+        "Before",
+    ]
+    collect()
+    assert [e["text"] for r in queued() for e in r["events"]] == ["zebrafinch", "After"]

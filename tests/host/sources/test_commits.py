@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from fleetmem.host.sources import commits
@@ -41,3 +43,9 @@ def test_a_command_that_only_shows_a_commit_made_none(command):
 )
 def test_git_and_scripts_that_are_named_so_may_commit(command):
     assert commits.may_commit(command)
+
+
+def test_the_quick_look_rules_out_nothing_that_the_pattern_finds():
+    words = ("git", "-C", "make", "./do", "ci", "merge", "rebase", "commit", "release", "&&")
+    for command in map(" ".join, product(words, repeat=3)):
+        assert commits.may_commit(command) == bool(commits._MAKES_COMMITS.search(command))

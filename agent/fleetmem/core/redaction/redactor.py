@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.redaction.blocklist import BlockedSecret
@@ -16,6 +16,7 @@ from fleetmem.core.redaction.tags import strip_private
 # A removal can join its neighbours into something new, so redaction repeats until nothing changes.
 # Real text settles in two or three passes; the limit keeps the time linear on any text.
 _MOST_PASSES = 12
+_LABELS_KEPT = 256
 
 
 class Redactor:
@@ -24,6 +25,8 @@ class Redactor:
     def __init__(self, patterns: Sequence[str] = (), blocked: Sequence[str] = ()) -> None:
         self._patterns = [_user_pattern(pattern) for pattern in patterns]
         self._blocked = [BlockedSecret(record) for each in blocked for record in each.split("+")]
+        # For paths and the names of tools, which a session repeats all the time.
+        self.redact_label = lru_cache(maxsize=_LABELS_KEPT)(self.redact)
 
     @cached_property
     def _find_secrets(self) -> Callable[[str], list[Span]]:

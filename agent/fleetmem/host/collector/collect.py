@@ -97,7 +97,10 @@ class Collector:
         if not cursor:
             recorder.from_start()
         try:
-            cursor = store.read(unit, cursor, recorder)
+            try:
+                cursor = store.read(unit, cursor, recorder)
+            finally:
+                recorder.clean()
         except StorageFailure:
             raise
         except Exception as error:  # even a bug in a source costs only this unit

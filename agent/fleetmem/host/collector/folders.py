@@ -6,7 +6,7 @@ It outlasts the folders and the agents' files, so it is no part of the state.
 from __future__ import annotations
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypedDict
 
 from fleetmem.core import files
@@ -32,6 +32,8 @@ class Folders:
         self._existing: dict[str, str | None] = {}  # the project of each; None if it is gone
         self._found: dict[tuple[str, str], Found] = {}
         self._is_unsaved = False
+        # Many sessions begin in the same folder, and each of these looks at every part of its path.
+        self._real_path, self._identify = cache(ids.real_path), cache(identify)
 
     def project_of(self, cwd: str, remote: str | None = None) -> str:
         if existing := self._look_at(cwd):
@@ -49,18 +51,19 @@ class Folders:
         """The id that a missing folder's path gives, where that is not its project."""
         if self._look_at(cwd):
             return None
-        alone = identify(cwd)
+        alone = self._identify(cwd)
         return None if alone == self.project_of(cwd, remote) else alone
 
     def own_project(self, cwd: str, remote: str | None) -> str:
         """By the folder and its remote alone, which no later knowledge changes."""
-        return self._look_at(cwd) or identify(cwd, remote=remote, isolate_worktrees=self._isolate)
+        existing = self._look_at(cwd)
+        return existing or self._identify(cwd, remote=remote, isolate_worktrees=self._isolate)
 
     def note(self, cwd: str, remote: str | None, branch: str | None) -> None:
         """Learn from a session that began there."""
         if not os.path.isabs(cwd):
             return
-        folder, is_gone = ids.real_path(cwd), not self._look_at(cwd)
+        folder, is_gone = self._real_path(cwd), not self._look_at(cwd)
         past = self._record["past"].get(folder, {})
         branches = past.get("branches", [])
         if branch and branch not in (_NO_BRANCH, *branches) and len(branches) < _MOST_BRANCHES:
@@ -75,7 +78,7 @@ class Folders:
         self.note(cwd, None, branch)
         if not os.path.isabs(cwd) or project in self._record["guesses"]:
             return
-        folder = ids.real_path(cwd)
+        folder = self._real_path(cwd)
         alone = ids.of_root(folder)
         if project == alone and self._is_back(folder, branch):
             self._add_guess(folder)
@@ -98,13 +101,13 @@ class Folders:
 
     def _find(self, cwd: str, url: str) -> Found:
         if (cwd, url) not in self._found:
-            self._found[cwd, url] = self._finder.find(ids.real_path(cwd), url)
+            self._found[cwd, url] = self._finder.find(self._real_path(cwd), url)
         return self._found[cwd, url]
 
     def _look_at(self, cwd: str) -> str | None:
         """The project of a folder that exists."""
         if cwd not in self._existing:
-            self._existing[cwd] = self._see(ids.real_path(cwd)) if os.path.isdir(cwd) else None
+            self._existing[cwd] = self._see(self._real_path(cwd)) if os.path.isdir(cwd) else None
         return self._existing[cwd]
 
     def _see(self, folder: str) -> str:

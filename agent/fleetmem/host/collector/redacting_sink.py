@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from typing import Callable
 
 from fleetmem.core.cleaning import clean_event, clean_header
@@ -36,6 +36,7 @@ class RedactingSink(OriginSink):
         self.problems = problems
         self._state, self._policy, self._deliver = state, policy, deliver
         self._trackers: dict[str, Tracker] = {}
+        self._uncleaned: deque[tuple[str, Event]] = deque()
         self._buffered = 0
 
     def session(self, session_id: str, header: Header, remote: str | None = None) -> None:
@@ -49,12 +50,9 @@ class RedactingSink(OriginSink):
         tracker.add_header(update)
 
     def event(self, session_id: str, event: Event) -> None:
-        cleaned = clean_event(event, self._policy.redactor)
-        if cleaned is None:
-            return
-        self._tracker(session_id).add_event(cleaned)
-        self._buffered += _EVENT_OVERHEAD_CHARS + len(cleaned.get("text") or "")
-        self._buffered += len(cleaned.get("error") or "") + len(cleaned["key"])
+        self._uncleaned.append((session_id, event.copy()))
+        self._buffered += _EVENT_OVERHEAD_CHARS + len(event.get("text") or "")
+        self._buffered += len(event.get("error") or "") + len(event["key"])
         if self._buffered > _BUFFER_CHARS:
             self.flush(still_reading=session_id)
 
@@ -64,7 +62,16 @@ class RedactingSink(OriginSink):
     def from_start(self) -> None:
         self.problems.clear()
 
+    def clean(self) -> None:
+        """Many events in a row, which keeps the code in the CPU's cache. A fault drops the rest."""
+        waiting, self._uncleaned = self._uncleaned, deque()
+        while waiting:
+            session_id, event = waiting.popleft()
+            if cleaned := clean_event(event, self._policy.redactor):
+                self._tracker(session_id).add_event(cleaned)
+
     def flush(self, still_reading: str | None = None) -> None:
+        self.clean()
         try:
             records = [tracker.take_record() for tracker in self._trackers.values()]
             self._deliver([record for record in records if record])

@@ -35,6 +35,8 @@ _COMMAND_CHARS = 20_000
 
 
 def may_commit(command: str) -> bool:
+    if "git" not in command and "commit" not in command and "release" not in command:
+        return False  # the pattern is slow, and needs one of them
     return bool(_MAKES_COMMITS.search(command) and _MAKES_COMMITS.search(_QUOTING.sub("", command)))
 
 

@@ -194,10 +194,9 @@ class EventBuilder:
     ) -> None:
         """How a call ended; None if the record does not say. Give the output of a success too:
         it is searched for commits and for a failure that a pipe hid, and not kept."""
-        if failed is False and any(
-            key in self._piped and pipes.has_failed(self._piped[key], output) for key in keys
-        ):
-            failed, exit_code = True, 0
+        for key in keys if failed is False else ():
+            if key in self._piped and pipes.has_failed(self._piped[key], output):
+                failed, exit_code = True, 0
         if failed is None:
             self.amend(keys, {"unfinished": True})
         elif failed and not exit_code and harness.GUARD_OPENING in output:
@@ -207,7 +206,8 @@ class EventBuilder:
         else:
             self.amend(keys, {"failed": False, "exit_code": exit_code})
         for key in keys:
-            self._find_commits(key, output)
+            if key in self._held:
+                self._find_commits(key, output)
             self._close(key)
 
     def leave_running(self, keys: list[str], task: str, output: str = "") -> None:
@@ -241,7 +241,7 @@ class EventBuilder:
 
     def is_command(self, keys: list[str]) -> bool:
         """Whether these are the keys of a command that has no outcome yet."""
-        return any(key in self._commands for key in keys)
+        return any(map(self._commands.__contains__, keys))
 
     def has_planned(self, plan: str) -> bool:
         """Whether this is the text of the latest plan."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterator
-from typing import IO
+from typing import IO, Optional
 from zlib import crc32
 
 from fleetmem.host.sources.contract import Cursor, Sink
@@ -14,12 +14,14 @@ from fleetmem.host.sources.fields import JSON, MALFORMED, UNKNOWN_SHAPE, Malform
 MAX_LINE_BYTES = 32 * 2**20
 WHOLE_CHECK_BYTES = 4 * 2**20  # a longer file that grew is recognised by samples
 _BUFFER_BYTES = 2**16
+_RUN_BYTES = 2**17
 _SAMPLES = 32
 _SAMPLE_BYTES = 2**14
 _MOST_FALSE_STARTS = 200
 
 # Takes a record and its line number, and says whether the record is of a known kind.
 Handler = Callable[[Record, int], bool]
+_Line = tuple[int, bool, list[Optional[Record]]]  # its number, whether it is finished, its records
 
 
 class Log:
@@ -31,6 +33,7 @@ class Log:
 
     state: Record
     _offset: int
+    _has_content = False
 
     def __init__(self, path: str, cursor: Cursor) -> None:
         self.path = path
@@ -74,34 +77,48 @@ class Log:
 
     def consume(self, stream: IO[bytes], sink: Sink, handle: Handler) -> None:
         """Hand over every whole record. An unfinished last line is left for the next read."""
-        has_content = False
-        while line := stream.readline(MAX_LINE_BYTES):
-            finished = line[-1] == 10
-            if not finished and len(line) == MAX_LINE_BYTES:
-                self._skip_long_line(line, stream, sink)
-                continue
-            if not finished and not isinstance(decode(line), dict):
-                has_content |= line.lstrip(b"\xef\xbb\xbf \t\r")[:1] not in (b"", b"{")
-                break
-            number = self._line
-            self._line += finished
-            self._offset += len(line)
-            self._crc = crc32(line, self._crc)
-            records = _parse(line, sink)
-            del line  # it may be huge
-            for record in records:
-                if record is not None:
-                    has_content = True
-                    try:
-                        self._understood |= handle(record, number)
-                    except Malformed:
-                        sink.problem(MALFORMED)
-                if len(records) > 1 or not finished:
-                    self.state["glued"] = self.state.get("glued", 0) + 1
-            if finished:
-                self.state.pop("glued", None)
-        if has_content and not self._understood:
+        self._has_content = False
+        for run in self._runs(stream, sink):
+            for number, finished, records in run:
+                for record in records:
+                    if record is not None:
+                        self._has_content = True
+                        try:
+                            self._understood |= handle(record, number)
+                        except Malformed:
+                            sink.problem(MALFORMED)
+                    if len(records) > 1 or not finished:
+                        self.state["glued"] = self.state.get("glued", 0) + 1
+                if finished:
+                    self.state.pop("glued", None)
+        if self._has_content and not self._understood:
             sink.problem(UNKNOWN_SHAPE)
+
+    def _runs(self, stream: IO[bytes], sink: Sink) -> Iterator[list[_Line]]:
+        """Parsing many lines and then handling them keeps each step's code in the CPU's cache."""
+        run: list[_Line] = []
+        began = self._offset
+        try:
+            while line := stream.readline(MAX_LINE_BYTES):
+                finished = line[-1] == 10
+                if not finished and len(line) == MAX_LINE_BYTES:
+                    self._skip_long_line(line, stream, sink)
+                    continue
+                if not finished and not isinstance(decode(line), dict):
+                    self._has_content |= line.lstrip(b"\xef\xbb\xbf \t\r")[:1] not in (b"", b"{")
+                    break
+                run.append((self._line, finished, _parse(line, sink)))
+                self._line += finished
+                self._offset += len(line)
+                self._crc = crc32(line, self._crc)
+                del line  # it may be huge
+                if self._offset - began > _RUN_BYTES:
+                    yield run
+                    run, began = [], self._offset
+        except Exception:
+            yield run  # what came before the fault is whole
+            raise
+        yield run
 
     def _skip_long_line(self, chunk: bytes, stream: IO[bytes], sink: Sink) -> None:
         sink.problem(f"line is longer than {MAX_LINE_BYTES // 2**20} MiB")
@@ -130,6 +147,12 @@ def _split(line: str) -> list[Record | None]:
 
     A program that is killed while writing goes on, at its next start, in the middle of the line.
     """
+    try:  # nearly every line; `decode` would also match two patterns for the space around it
+        whole, end = JSON.raw_decode(line)
+        if isinstance(whole, dict) and line[end:] == "\n":
+            return [whole]
+    except (ValueError, RecursionError):
+        pass
     if isinstance(whole := decode(line), dict):
         return [whole]
     parts: list[Record | None] = []

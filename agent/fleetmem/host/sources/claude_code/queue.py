@@ -62,6 +62,8 @@ class Queue:
 
     def model_spoke(self) -> None:
         self._out.state.pop("dequeued", None)
+        if not self._entries:
+            return
         for entry in self._entries:
             if entry["state"] == "taken":
                 entry["state"] = "past"
