@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -124,6 +123,8 @@ class Lock:
         self._descriptor: int | None = None
 
     def acquire(self, wait: bool = True) -> bool:
+        import fcntl  # the hook before a command takes no lock
+
         make_private_folder(os.path.dirname(self._path))
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         try:

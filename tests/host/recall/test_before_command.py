@@ -1,17 +1,22 @@
 """The hook before a command, on a host whose aggregator is down."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from fleetmem.cli.main import main
+from fleetmem.core.home import host_path
 from fleetmem.core.memory.change import Author
 from fleetmem.host.integrations import hooks
 from fleetmem.host.memory import guards
 from fleetmem.host.memory.api import Memory
 from fleetmem.host.recall import before_command, health
-from tests.support.recalling import join_nobody, run_program
+from tests.support.fleet import files_holding
+from tests.support.recalling import call_hook, join_nobody, program_environ, run_program
 from tests.support.stores import SAMPLES
 
 LESSON = "Never destroy a dataset: nothing backs it up."
@@ -112,3 +117,41 @@ def test_a_bad_guard_is_refused_and_nothing_is_stored(flags, cause, capsys):
     assert main(["add-lesson", LESSON, *flags]) == 1
     assert cause in capsys.readouterr().err
     assert Memory(Author()).read("lessons") == []
+
+
+def over_ssh(session, machine="nas"):
+    command = {"command": f"ssh {machine} uptime"}
+    return {"session_id": session, "tool_name": "Bash", "tool_input": command}
+
+
+def is_briefed(session, machine="nas"):
+    return LESSON in str(reply_to("claude-code", "PreToolUse", over_ssh(session, machine)))
+
+
+def test_a_session_is_briefed_once_for_a_machine_until_it_compacts():
+    add("zfs destroy *", "--on", "nas")
+    assert not is_briefed("s1", "zebrafinch") and is_briefed("s1") and is_briefed("../s1")
+    assert not is_briefed("s1", "10.0.0.5") and not is_briefed("../s1")
+    assert not files_holding("zebrafinch", host_path())
+    call_hook("PostCompact", session_id="s1")
+    assert is_briefed("s1") and not is_briefed("../s1")
+    assert health.read()["claude-code"]["errors"] == {}
+
+
+def test_the_record_of_an_old_sessions_briefings_goes():
+    add("zfs destroy *", "--on", "nas")
+    assert is_briefed("old")
+    (record,) = Path(host_path("briefed")).iterdir()
+    os.utime(record, (1e9, 1e9))
+    assert is_briefed("new") and not record.exists()
+
+
+def test_ssh_after_its_briefing_does_not_load_sqlite():
+    payload = over_ssh("s1")
+    reply_to("claude-code", "PreToolUse", payload)
+    program = (
+        "import sys; from fleetmem.host.recall import before_command\n"
+        f"before_command.answer('claude-code', 'PreToolUse', {payload!r}, print)\n"
+        "assert 'fleetmem.host.recall.reached' in sys.modules and 'sqlite3' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-S", "-c", program], env=program_environ(), check=True)

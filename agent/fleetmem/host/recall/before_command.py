@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from fleetmem.core.guards.guard import Guard, likely
-from fleetmem.host.harness import GUARD_OPENING
 from fleetmem.host.integrations import hooks
 from fleetmem.host.integrations.contract import ASK, COMMAND, DENY, Call
 from fleetmem.host.memory import guards
@@ -43,10 +42,9 @@ def answer(agent: str, event: str, payload: object, say: Callable[..., object]) 
 
 def _is_briefing_due(agent: str, call: Call) -> bool:
     """Most commands over ssh are not a session's first, and should cost as little as any other."""
-    from fleetmem.host.recall import reached, recall_log
+    from fleetmem.host.recall import reached
 
-    given = recall_log.keys_given(agent, call.session_id)
-    return bool(call.session_id and reached.unbriefed(call.command, given))
+    return bool(call.session_id and reached.unbriefed(call.command, agent, call.session_id))
 
 
 def _stopping(call: Call) -> list[Guard]:
@@ -74,6 +72,7 @@ def _project(call: Call) -> str | None:
 
 def _reason(found: list[Guard], decision: str) -> str:
     from fleetmem.core.session import shorten
+    from fleetmem.host.harness import GUARD_OPENING
     from fleetmem.host.recall.packet import CLOSING, harmless
 
     lines = [GUARD_OPENING]

@@ -1,8 +1,9 @@
 """When each agent's hook last fired, its last turns, and the errors that it had to swallow."""
 
-# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
+from __future__ import annotations
+
 import time
-from typing import Any, NamedTuple, Optional
+from typing import Any
 
 from fleetmem.core import files
 from fleetmem.core.home import host_path
@@ -11,10 +12,12 @@ _MESSAGE_CHARS = 500
 _TURNS_KEPT = 12
 
 
-class Turn(NamedTuple):
-    session: str
-    transcript: Optional[str]  # empty if the agent names none; None if it says that it keeps none
-    has_ended: bool
+class Turn:
+    """Not a NamedTuple, which takes too long to define for the hook before a command."""
+
+    def __init__(self, session: str, transcript: str | None, has_ended: bool) -> None:
+        self.session, self.has_ended = session, has_ended
+        self.transcript = transcript  # empty if the agent names none; None if it keeps none
 
 
 def read() -> dict[str, dict[str, Any]]:
@@ -29,7 +32,7 @@ def turns(agent: str) -> list[dict[str, Any]]:
     return _turns_in(files.read_record(host_path("hooks", f"{agent}.json")))
 
 
-def record(agent: str, event: str, error: Optional[str], turn: Optional[Turn] = None) -> None:
+def record(agent: str, event: str, error: str | None, turn: Turn | None = None) -> None:
     """An event's error stands until that event next succeeds."""
     path = host_path("hooks", f"{agent}.json")
     before = files.read_record(path)
@@ -44,7 +47,7 @@ def record(agent: str, event: str, error: Optional[str], turn: Optional[Turn] = 
     files.write_record(path, after, durable=False)
 
 
-def record_error(agent: str, event: str, error: Optional[str]) -> None:
+def record_error(agent: str, event: str, error: str | None) -> None:
     """For a hook that runs too often to write each time, and says nothing of a turn."""
     errors = files.read_record(host_path("hooks", f"{agent}.json")).get("errors")
     if error is not None or (isinstance(errors, dict) and event in errors):
@@ -53,7 +56,7 @@ def record_error(agent: str, event: str, error: Optional[str]) -> None:
 
 def _turns_in(record: dict[str, Any]) -> list[dict[str, Any]]:
     listed = record.get("turns")
-    whole = {"at", *Turn._fields}
+    whole = {"at", "session", "transcript", "has_ended"}
     found = listed if isinstance(listed, list) else ()
     return [turn for turn in found if isinstance(turn, dict) and turn.keys() >= whole]
 
@@ -62,9 +65,9 @@ def _follow(last_turns: list[dict[str, Any]], turn: Turn) -> None:
     """A prompt during a turn is part of it, and an end that is told twice is one."""
     latest = next((each for each in reversed(last_turns) if each["session"] == turn.session), None)
     if latest and (turn.has_ended or not latest["has_ended"]):
-        latest.update(turn._asdict(), transcript=turn.transcript or latest["transcript"])
+        latest.update(vars(turn), transcript=turn.transcript or latest["transcript"])
     else:
-        last_turns[:] = [*last_turns[1 - _TURNS_KEPT :], {"at": time.time(), **turn._asdict()}]
+        last_turns[:] = [*last_turns[1 - _TURNS_KEPT :], {"at": time.time(), **vars(turn)}]
 
 
 def now() -> str:

@@ -52,6 +52,8 @@ class Hook:
             if log:
                 with self._keeping_records():
                     self._record(log, packet)
+            with self._swallowing():
+                self._record_briefings()
         if STOP in self._call.moments or self._is_opening():
             with self._swallowing():
                 from fleetmem.host.background import start_sync
@@ -105,8 +107,8 @@ class Hook:
             return {}
         from fleetmem.host.recall import reached
 
-        found = reached.unbriefed(self._call.command, self._standing.keys)
-        self._briefed = list(map(reached.key_of, found))
+        found = reached.unbriefed(self._call.command, self._agent, self._call.session_id)
+        self._briefed = list(found)
         return found
 
     def _find_project(
@@ -200,8 +202,19 @@ class Hook:
         if self._start:
             log.set_start(*who, self._start, now)
         moment = START if self._call.moments[-1] == STEP else self._call.moments[-1]
-        log.add(*who, [*(entry.key for entry in packet.entries), *self._briefed], now, moment)
+        log.add(*who, [entry.key for entry in packet.entries], now, moment)
         log.commit()
+
+    def _record_briefings(self) -> None:
+        is_compacted = COMPACTED in self._call.moments
+        if not (is_compacted or self._briefed):
+            return
+        from fleetmem.host.recall import reached
+
+        if is_compacted:
+            reached.forget_briefings(self._agent, self._call.session_id)
+        if self._briefed:
+            reached.mark_briefed(self._briefed, self._agent, self._call.session_id)
 
     @contextmanager
     def _keeping_records(self) -> Iterator[None]:

@@ -115,13 +115,6 @@ def path() -> str:
     return host_path("given.db")
 
 
-def keys_given(agent: str, session: str) -> frozenset[str]:
-    """Empty if the log is damaged: the hook that writes to it then starts it afresh."""
-    with suppress(sqlite3.DatabaseError), closing(RecallLog()) as log:
-        return log.standing(agent, session).keys
-    return frozenset()
-
-
 def session_in_turn(agent: str, project: str | None, since: str) -> str | None:
     """The session that must be calling a tool: the agent's only one in mid-turn in this project."""
     with closing(RecallLog()) as log:

@@ -93,7 +93,7 @@ def reply(agent: str, event: str, text: str = "", decision: str = "") -> str:
 
 def _decode(data: bytearray) -> object:
     try:
-        return json.loads(data.decode("utf-8-sig", "replace"))
+        return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
 

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from fleetmem.core import touched
-from fleetmem.host import harness
-from fleetmem.host.integrations import own_commands
 from fleetmem.host.integrations.contract import (
     COMMAND,
     COMPACTED,
@@ -62,6 +60,9 @@ def session(session_id: str, *folders: object) -> Call:
 
 def with_prompt(call: Call, prompt: str) -> Call:
     """Only the person's own words count: no hook text, notice, or text of our commands."""
+    from fleetmem.host import harness  # the hook before a command needs neither
+    from fleetmem.host.integrations import own_commands
+
     for tag in ("hook_context", "fleetmem"):
         prompt = _without_spans(prompt, f"<{tag}>", f"</{tag}>")
     prompt = own_commands.as_typed(prompt) or harness.typed(prompt)
