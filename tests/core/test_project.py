@@ -3,12 +3,13 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import product
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleetmem.core.project import display_name, identify
+from fleetmem.core.project import display_name, identify, layouts
 from tests.support.repositories import git, repository
 
 GONE = "/no/such/folder"
@@ -178,3 +179,12 @@ def test_any_input_gives_an_id(cwd, remote):
 def test_display_name():
     assert display_name("repo_my_app_js__57d45445ce4135e7") == "my_app_js"
     assert display_name("repo_home lab") == "repo_home lab"
+
+
+def test_the_quick_look_at_a_path_rules_out_no_layout(monkeypatch):
+    parts = ("a", ".codex", "worktrees", ".worktree", "conductor", "workspaces", ".conductor")
+    parts += (".trees", "a-trees", ".wt", "a_wt", "a.worktrees")
+    folders = ["/srv/" + "/".join(each) for n in (2, 3, 4) for each in product(parts, repeat=n)]
+    found = list(map(layouts.of_worktree, folders))
+    monkeypatch.setattr(layouts, "_SIGNS", ("/",))
+    assert any(found) and found == list(map(layouts.of_worktree, folders))

@@ -1,8 +1,7 @@
 """The normalized session: the one form that every agent's store is read into."""
 
-from __future__ import annotations
-
-from typing import TypedDict
+# No postponed annotations: a TypedDict would compile them, which is slow for every sync.
+from typing import Optional, TypedDict
 
 KINDS = ("main", "fork", "subagent")
 NOISE = ("program", "import")  # such sessions stay out of search, listings and the nightly run
@@ -23,7 +22,7 @@ class Event(TypedDict, total=False):
     key: str  # unique in its session, stable across reads, never made from conversation text
     order: int  # position in the conversation; gaps are fine
     type: str
-    at: str | None
+    at: Optional[str]
     text: str  # for `tool`, one short line about its arguments
     path: str
     name: str  # of the tool
@@ -31,7 +30,7 @@ class Event(TypedDict, total=False):
     approved: bool  # of a plan, where known
     hash: str  # of a commit, whose subject is `text`
     failed: bool  # only where the outcome is known
-    exit_code: int | None  # 0 for a failure that a pipe hid
+    exit_code: Optional[int]  # 0 for a failure that a pipe hid
     error: str  # the output of a failure; that of a success is never kept
     inherited: bool  # copied from the parent session
     abridged: bool  # shortened, by the agent or by us
@@ -46,19 +45,19 @@ class Header(TypedDict, total=False):
 
     agent: str
     id: str
-    kind: str | None
-    parent_id: str | None
-    title: str | None
-    preview: str | None
-    cwd: str | None
-    project: str | None
-    former_project: str | None  # its missing folder's own id, which may have been forgotten
-    branch: str | None
-    model: str | None
-    started_at: str | None
-    updated_at: str | None
-    steps: int | None
-    made_by: str | None  # one of NOISE; or "person", once they go on with an imported copy
+    kind: Optional[str]
+    parent_id: Optional[str]
+    title: Optional[str]
+    preview: Optional[str]
+    cwd: Optional[str]
+    project: Optional[str]
+    former_project: Optional[str]  # its missing folder's own id, which may have been forgotten
+    branch: Optional[str]
+    model: Optional[str]
+    started_at: Optional[str]
+    updated_at: Optional[str]
+    steps: Optional[int]
+    made_by: Optional[str]  # one of NOISE; or "person", once they go on with an imported copy
 
 
 def merge_event(known: Event, update: Event) -> Event:

@@ -1,7 +1,6 @@
 """A host's settings: `host/settings.json`, written by `fleetmem config` or the rollout."""
 
-from __future__ import annotations
-
+# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
 import json
 from typing import Any, NamedTuple
 

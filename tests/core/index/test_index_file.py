@@ -133,7 +133,7 @@ class WithoutFts5(sqlite3.Connection):
     """Fails as a build without the module does."""
 
     def execute(self, sql, *values):
-        if "USING fts5" in sql or " words" in sql:
+        if "fts5" in sql or " words" in sql:
             raise sqlite3.OperationalError("no such module: fts5")
         return super().execute(sql, *values)
 
@@ -169,3 +169,12 @@ def test_an_index_made_with_fts5_still_gives_its_items_without(path, monkeypatch
         assert pointers.relevant_notes(index, "heron number7 number8") == []
         with pytest.raises(FleetmemError, match="Search needs"):
             index.search("heron")
+
+
+def test_setting_what_is_already_set_writes_nothing(path):
+    with NoteIndex(path) as index:
+        index.set_meta("name", "value")
+    before = os.stat(path).st_mtime_ns
+    with NoteIndex(path) as index:
+        index.set_meta("name", "value")
+    assert os.stat(path).st_mtime_ns == before

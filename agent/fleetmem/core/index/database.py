@@ -88,7 +88,7 @@ def explain(path: str, error: sqlite3.DatabaseError) -> FleetmemError:
 def has_fts5() -> bool:
     db = sqlite3.connect(":memory:")
     try:
-        db.execute("CREATE VIRTUAL TABLE trial USING fts5 (text)")
+        db.execute("SELECT fts5_source_id()")
     except sqlite3.OperationalError:
         return False
     finally:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fleetmem.core import machines
 from fleetmem.core.index.catalog import ITEM_COLUMNS, NOT_KEPT_BY, placeholders, to_item
 from fleetmem.core.index.text import storable
 from fleetmem.core.memory.item import Item
-from fleetmem.core.notes.logbook_note import Entry
 from fleetmem.core.notes.patterns import pattern
+
+if TYPE_CHECKING:
+    from fleetmem.core.notes.logbook_note import Entry
 
 _FAILING = "failing"  # in the table `meta`
 
@@ -20,6 +22,8 @@ _FAILING = "failing"  # in the table `meta`
 def logbook(
     db: sqlite3.Connection, names: Collection[str], since: str, with_looks: bool, limit: int | None
 ) -> list[Entry]:
+    from fleetmem.core.notes.logbook_note import Entry  # every sync loads this module, for less
+
     wanted = [storable(name) for name in names]
     among = f"AND plain_name IN ({placeholders(wanted)})" if wanted else ""
     rows = db.execute(

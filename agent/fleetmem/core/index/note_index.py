@@ -37,7 +37,8 @@ class NoteIndex:
         with self._explained():
             opener = database.open_for_reading if readonly else database.open_for_writing
             self._db = opener(self.path)
-            self.searchable = database.has_words(self._db) and database.has_fts5()
+            # A file that is opened for writing has been made to fit this SQLite.
+            self.searchable = database.has_words(self._db) and (not readonly or database.has_fts5())
 
     def __enter__(self) -> NoteIndex:
         return self
@@ -107,8 +108,10 @@ class NoteIndex:
         return row[0] if row else None
 
     def set_meta(self, key: str, value: str) -> None:
+        """Takes the lock in any case, but the same value again leaves the disk alone."""
         with self._writing() as db:
-            db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+            if self.get_meta(key) != value:
+                db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def paths(self) -> set[str]:
         """Every note given to `update`, searchable or not."""

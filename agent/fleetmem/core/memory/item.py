@@ -1,8 +1,7 @@
 """One fact or lesson. Kept apart from the parser, which the prompt hook has no time to import."""
 
-from __future__ import annotations
-
-from typing import NamedTuple
+# No postponed annotations: a NamedTuple would compile them, which is slow for a hook.
+from typing import NamedTuple, Optional
 
 SCOPES = ("global", "user", "project", "agent", "session")
 LESSON_SCOPES = ("global", "project")
@@ -12,19 +11,19 @@ LESSONS_HEADING = "Lessons"  # in a project's memory, what stands under it is a 
 class Item(NamedTuple):
     id: str  # "m-3a9c1f", without the caret
     text: str  # unescaped, on one line
-    date: str | None
+    date: Optional[str]
     kind: str  # "fact" or "lesson"
     category: str
     scope: str  # a lesson's is "global" or "project"
-    owner: str | None  # the project id, agent or session id that the scope refers to
-    topic: str | None  # the heading above it
-    source: str | None  # "desk, codex"
-    source_path: str | None  # the link's target, as written
+    owner: Optional[str]  # the project id, agent or session id that the scope refers to
+    topic: Optional[str]  # the heading above it
+    source: Optional[str]  # "desk, codex"
+    source_path: Optional[str]  # the link's target, as written
     path: str
     first_line: int  # counted from 1 over the whole note; only "\n" ends a line
     last_line: int  # inclusive, with wrapped lines and sub-bullets
     id_written: bool
-    keeper: str | None = None  # of a native note's item: "desk, codex"
+    keeper: Optional[str] = None  # of a native note's item: "desk, codex"
     cues: str = ""  # what a user might type when it matters; indexed, and never shown
     machine: str = ""  # that it is about, as typed
     guards: str = ""  # their patterns, one to a line

@@ -31,11 +31,14 @@ _LAYOUTS = (
     (r"(?P<main>.*[^/_.-])[-_.]+(?:worktrees?|trees|wt)/[^/]+", False),
     (r"(?P<main>.*/\.?worktrees)/(?P<name>[^/]+)/[^/]+", False),
 )
+_SIGNS = ("tree", "conductor", "wt")  # each layout has one, and most paths have none
 _COMMON_BRANCHES = ("main", "master", "trunk", "develop", "development", "dev", "staging", "next")
 _HOME = r"/|/root|(?:/var|/usr)?/(?:home|Users)(?:/[^/]+)?"
 
 
 def of_worktree(folder: str) -> list[Layout]:
+    if not any(sign in folder for sign in _SIGNS):
+        return []
     matches = ((re.fullmatch(pattern, folder), is_sure) for pattern, is_sure in _LAYOUTS)
     return [Layout(m["main"], m.groupdict().get("name"), is_sure) for m, is_sure in matches if m]
 

@@ -20,6 +20,7 @@ class State(CacheDatabase):
         CREATE TABLE units (
             agent TEXT, path BLOB, stamp TEXT, problems TEXT, cursor TEXT, UNIQUE (agent, path)
         );
+        CREATE INDEX stamps ON units (agent, path, stamp);  -- so that a sync reads no cursors
         CREATE INDEX troubled_units ON units (agent) WHERE problems IS NOT NULL;
         CREATE TABLE sessions (agent TEXT, id TEXT, facts TEXT, UNIQUE (agent, id));
         CREATE TABLE sent (agent TEXT, id TEXT, marks BLOB);

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 from fleetmem.core import files, vault_paths
 from fleetmem.core.home import host_path
 from fleetmem.core.index import NoteIndex
-from fleetmem.core.memory import erasing
-from fleetmem.core.memory.erasing import Eraser
 from fleetmem.host.memory import overlay, queue
 from fleetmem.host.replica.pull import index_path
 from fleetmem.host.replica.store import files_under, rescued_root, set_aside_root
 
 if TYPE_CHECKING:
     from fleetmem.core.memory.erased import Erased
+    from fleetmem.core.memory.erasing import Eraser
 
 
 def erase_secrets(fingerprints: list[str]) -> None:
     """Call it with the sync lock held."""
+    from fleetmem.core.memory import erasing  # slow to import, and few syncs erase anything
+
     erase = erasing.of_fingerprints(fingerprints)
     queue.rewrite(lambda record: erasing.within(record, erase))
     for folder in (set_aside_root(), rescued_root(), host_path("hooks")):
@@ -29,6 +30,12 @@ def erase_secrets(fingerprints: list[str]) -> None:
     with NoteIndex(index_path()) as index:
         overlay.reindex(index, afresh=True)
         index.purge()
+
+
+def erase_secrets_set_aside(fingerprints: list[str]) -> None:
+    from fleetmem.core.memory import erasing
+
+    erase_in_folder(set_aside_root(), erasing.of_fingerprints(fingerprints))
 
 
 def erase_in_kept_notes(ledgers: list[str]) -> None:

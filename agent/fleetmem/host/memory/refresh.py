@@ -6,14 +6,13 @@ from contextlib import closing
 from functools import partial
 
 from fleetmem.core.index import NoteIndex
-from fleetmem.core.memory import erasing
 from fleetmem.host.collector.collect import Progress
 from fleetmem.host.collector.policy import blocked_secrets
 from fleetmem.host.connection import Connection
 from fleetmem.host.memory import guards, ledger_copy, overlay, queue
-from fleetmem.host.memory.erase import erase_in_folder, erase_in_kept_notes
+from fleetmem.host.memory.erase import erase_in_kept_notes, erase_secrets_set_aside
 from fleetmem.host.replica.pull import index_path, pull, purge_if_due
-from fleetmem.host.replica.store import ReplicaStore, set_aside_root
+from fleetmem.host.replica.store import ReplicaStore
 
 
 def refresh(connection: Connection, progress: Progress, set_aside: list[str]) -> int:
@@ -26,7 +25,7 @@ def refresh(connection: Connection, progress: Progress, set_aside: list[str]) ->
         finally:
             set_aside += store.set_aside
             if store.set_aside:  # an edited copy may be from before an erasure
-                erase_in_folder(set_aside_root(), erasing.of_fingerprints(blocked_secrets()))
+                erase_secrets_set_aside(blocked_secrets())
                 erase_in_kept_notes(ledger_copy.texts())
         guards.save_machines(connection.welcome)
         for entry in sent_before_pull:

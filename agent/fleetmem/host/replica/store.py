@@ -65,16 +65,16 @@ class ReplicaStore(CacheDatabase):
         Also those of a pull that was cut short, which the index may not have.
         """
         wrong = {path for (path,) in self.db.execute("SELECT path FROM files WHERE incoming != ''")}
-        query = "SELECT path, digest, stamp FROM files WHERE path > ? AND path < ? LIMIT ?"
+        query = "SELECT path, stamp FROM files WHERE path > ? AND path < ? LIMIT ?"
         start = self.get("audited_to") or ""
         turn = self.db.execute(query, (start, "\U0010ffff", _AUDITED_PER_SYNC)).fetchall()
         self.set("audited_to", turn[-1][0] if len(turn) == _AUDITED_PER_SYNC else "")
         meta = self.db.execute(query, ("Meta/", "Meta0", -1)).fetchall()
         prefix = root() + "/"
-        for path, digest, stamp in turn + meta:
+        for path, stamp in turn + meta:
             if path in wrong or (stamp is not None and _stamp(prefix + path) == stamp):
                 continue
-            data = files.read_bytes(prefix + path)
+            data, digest = files.read_bytes(prefix + path), self.digest(path)
             if data is not None and digests.of_bytes(data) == digest:
                 self._record(path, digest)
             else:
