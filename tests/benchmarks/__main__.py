@@ -12,7 +12,9 @@ from tests.benchmarks.rows import LARGE, USUAL, Rows
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-    parser.add_argument("--large", action="store_true", help="add ten times the size, and 50 hosts")
+    parser.add_argument(
+        "--large", action="store_true", help="add ten times the size, 50 hosts, and all embedding"
+    )
     parser.add_argument(
         "--rows", nargs="+", choices=USUAL + LARGE, default=USUAL, help="measure only these"
     )

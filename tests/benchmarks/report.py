@@ -17,11 +17,12 @@ class Report:
     def figure(self, name, value, unit, target=None, detail=""):
         is_met = target is None or value <= target
         self.missed += not is_met
+        measured = f"{value:.{2 if unit == 'x start' else 1}f} {unit}"  # its targets are close
         if target is None:
-            _print_row(name, f"{value:.1f} {unit}", "", "", detail)
+            _print_row(name, measured, "", "", detail)
         else:
             verdict = "met" if is_met else "MISSED"
-            _print_row(name, f"{value:.1f} {unit}", f"{target} {unit}", verdict, detail)
+            _print_row(name, measured, f"{target} {unit}", verdict, detail)
 
     def starts(self, name, ratio, target=None):
         detail = f"{ratio.seconds * 1000:.0f} ms; start {ratio.floor * 1000:.1f} ms"

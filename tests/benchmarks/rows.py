@@ -15,13 +15,16 @@ from tests.benchmarks.lab import MEMORY_ITEMS, lab_with
 from tests.benchmarks.measuring import in_starts, require
 from tests.support import embedding
 from tests.support.fleet import wait_until
+from tests.support.scripted_model import ScriptedModel
 
 USUAL = (
     *("first", "nothing", "message", "hook", "guard", "search"),
     *("embedding", "idle", "write", "100mb", "1gb"),
 )
-LARGE = ("tenfold", "fifty")
+LARGE = ("tenfold", "fifty", "meaning")
 
+_SESSIONS, _MEGABYTES = 2000, 300
+_EMBEDDED_PART = 20
 _FIRST_SYNCS = 3
 _SETTLING_SECONDS = 15  # the probes follow up on a new host within this time
 _IDLE_SECONDS = 60
@@ -51,7 +54,7 @@ class Rows(ExitStack):
 
     @cached_property
     def _corpus(self):
-        return Corpus(self._cache, sessions=2000, megabytes=300)
+        return Corpus(self._cache, _SESSIONS, _MEGABYTES)
 
     @cached_property
     def _synced(self):
@@ -59,18 +62,6 @@ class Rows(ExitStack):
         lab.first_sync()
         lab.add_memory()
         return lab
-
-    @cached_property
-    def _embedding_seconds(self):
-        """Of CPU. It turns search by meaning on, which the rows before it run without."""
-        aggregator = self._synced.aggregator
-        aggregator.stop()
-        aggregator.environ |= embedding.with_real_model(os.environ)
-        aggregator.serve()
-        self._synced.run("sync")
-        embedding.wait_until_embedded(aggregator, seconds=7200, every=30)
-        _wait_for_model_to_leave(aggregator)
-        return self._synced.aggregator_seconds()
 
     @cached_property
     def _first_syncs(self):
@@ -95,7 +86,7 @@ class Rows(ExitStack):
             f"aggregator {median(sync.aggregator for sync in syncs):.1f} s; "
             f"parse {ratio.floor:.2f} s"
         )
-        self._report.figure("First sync until searchable", ratio.times, "x parse", 8, detail)
+        self._report.figure("First sync until searchable", ratio.times, "x parse", 7, detail)
         self._report.figure("Collector's peak", max(sync.mebibytes for sync in syncs), "MiB", 60)
 
     def _measure_nothing(self):
@@ -120,19 +111,21 @@ class Rows(ExitStack):
             self._report.starts(f"Search: {name}", ratio, 3)
 
     def _measure_embedding(self):
-        lab, seconds = self._synced, self._embedding_seconds
-        size = (lab.aggregator.state / "aggregator/vectors.db").stat().st_size / 2**20
-        self._report.figure("Embedding everything", seconds, "s", None, f"{size:.0f} MiB on disk")
-        for name in ("after idling", "again"):
-            began = time.monotonic()
-            found = json.loads(lab.run("search", "--meaning", _QUESTION, "--json").output)
-            took = time.monotonic() - began
-            require(len(found) == 10, "A search by meaning does not give 10 hits.")
-            self._report.figure(f"Search by meaning {name}, by the clock", took, "s", 3)
+        """All of the workload takes ten minutes, so this is a smaller one of the same kind."""
+        sessions = _SESSIONS // _EMBEDDED_PART
+        with lab_with(Corpus(self._cache, sessions, _MEGABYTES // _EMBEDDED_PART)) as lab:
+            self._embedding(lab, MEMORY_ITEMS // _EMBEDDED_PART, f"{sessions} sessions")
+
+    def _measure_meaning(self):
+        with lab_with(self._corpus) as lab:
+            self._embedding(lab, MEMORY_ITEMS, f"{_SESSIONS:,} sessions")
+            self._idle(lab, "Idle after the real model")
 
     def _measure_idle(self):
-        _ = self._embedding_seconds
-        self._idle(self._synced, "Idle aggregator")
+        """With search by meaning on. No model is loaded at rest, so a scripted one will do."""
+        with ScriptedModel(embedding.by_subject) as server:
+            _embed(self._synced, embedding.with_server(server))
+            self._idle(self._synced, "Idle aggregator")
 
     def _measure_write(self):
         with lab_with(Corpus(self._cache, sessions=1, megabytes=1)) as lab:
@@ -250,6 +243,20 @@ class Rows(ExitStack):
 
         return in_starts(search, self._runs)
 
+    def _embedding(self, lab, items, size):
+        lab.first_sync()
+        lab.add_memory(items)
+        seconds = _embed(lab, embedding.with_real_model(os.environ))
+        mebibytes = (lab.aggregator.state / "aggregator/vectors.db").stat().st_size / 2**20
+        detail = f"and {items:,} items; {mebibytes:.1f} MiB on disk"
+        self._report.figure(f"Embedding {size}", seconds, "s", None, detail)
+        for name in ("after idling", "again"):
+            began = time.monotonic()
+            found = json.loads(lab.run("search", "--meaning", _QUESTION, "--json").output)
+            took = time.monotonic() - began
+            require(len(found) == 10, "A search by meaning does not give 10 hits.")
+            self._report.figure(f"Search of those by meaning, {name}", took, "s", 3, "by the clock")
+
     def _idle(self, lab, name):
         time.sleep(_SETTLING_SECONDS)
         _wait_for_model_to_leave(lab.aggregator)
@@ -262,6 +269,19 @@ class Rows(ExitStack):
         )
         self._report.figure(f"{name}: memory", memory, "MiB", 120)
         self._report.figure(f"{name}: CPU", share * 100, "% of a core", 1)
+
+
+def _embed(lab, variables):
+    """Turns search by meaning on, which other rows run without. Returns the CPU seconds."""
+    aggregator = lab.aggregator
+    aggregator.stop()
+    aggregator.environ |= variables
+    aggregator.serve()
+    before = lab.aggregator_seconds()
+    lab.run("sync")
+    embedding.wait_until_embedded(aggregator, seconds=7200, every=10)
+    _wait_for_model_to_leave(aggregator)
+    return lab.aggregator_seconds() - before
 
 
 def _wait_for_model_to_leave(aggregator):
