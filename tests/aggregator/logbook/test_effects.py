@@ -1,6 +1,7 @@
 """Telling a change from a look."""
 
 import tomllib
+from fnmatch import fnmatchcase
 
 import pytest
 
@@ -110,3 +111,23 @@ def test_the_quick_look_at_a_commands_words_misses_none_that_a_rule_names():
         lists = (fields.get(name, "") for name in ("looks", "may_look", "changes", "works"))
         for word in " ".join([written["only_asks"], *lists]).split():
             assert bool(rule._telling.match(word)) == bool(rule._told_by([word])), word
+
+
+def test_a_rules_words_match_as_the_shells_patterns_do():
+    written = "up --set* -? [[] sha*sum }"
+    for word in (
+        "up",
+        "upx",
+        "Up",
+        "--set",
+        "--set=1",
+        "-a",
+        "-ab",
+        "[",
+        "[[]",
+        "sha1sum",
+        "}",
+        "",
+    ):
+        expected = any(fnmatchcase(word, each) for each in written.split())
+        assert rules.Words(written).match(word) == expected, word

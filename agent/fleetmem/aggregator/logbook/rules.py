@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainValidator
 
 from fleetmem.aggregator.locks import lazy
 from fleetmem.core import digests
@@ -15,12 +15,24 @@ from fleetmem.core import digests
 Verdict = Literal["look", "change", "work"]
 
 
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, words.split())) or "(?!)")
+class Words:
+    """Only those with wildcards become a pattern, at first use: all would slow every start."""
+
+    def __init__(self, written: str) -> None:
+        self.written = written
+        self._wild = [word for word in written.split() if not set(word).isdisjoint("*?[")]
+        self._plain = frozenset(written.split()).difference(self._wild)
+
+    def match(self, word: str) -> bool:
+        return word in self._plain or bool(self._wild and self._pattern.match(word))
+
+    @lazy
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(translate, self._wild)))
 
 
-_Words = Annotated[re.Pattern[str], BeforeValidator(_any_of)]
-_NONE = _any_of("")
+_Words = Annotated[Words, PlainValidator(lambda written: Words(written))]
+_NONE = Words("")
 
 
 class Rule(BaseModel):
@@ -45,10 +57,10 @@ class Rule(BaseModel):
         return self.otherwise
 
     @lazy
-    def _telling(self) -> re.Pattern[str]:
+    def _telling(self) -> Words:
         """All the words that `_told_by` knows. Most commands have none."""
         lists = (_RULES.only_asks, self.looks, self.works, self.changes, self.may_look)
-        return re.compile("|".join(words.pattern for words in lists))
+        return Words(" ".join(words.written for words in lists))
 
     def _told_by(self, arguments: list[str]) -> Verdict | None:
         if any(map(_RULES.only_asks.match, arguments)):

@@ -31,7 +31,7 @@ _SENTENCE = "|".join(
         r"\*\*(?:Objective|Open tasks):\*\*.*",
     )
 )
-_OURS = re.compile(rf"^(?:(?:#+ .*\n\n)?(?:{_ROW})|{_SENTENCE})", re.M)
+_OURS = rf"(?m)^(?:(?:#+ .*\n\n)?(?:{_ROW})|{_SENTENCE})"
 
 
 def remarks(body: str) -> str:
@@ -48,4 +48,4 @@ def remarks(body: str) -> str:
 
 
 def _without_ours(text: str) -> str:
-    return _OURS.sub("", pattern(logbook_note.PARTS).sub("", text))
+    return pattern(_OURS).sub("", pattern(logbook_note.PARTS).sub("", text))
