@@ -28,4 +28,4 @@ def test_it_starts_without_what_few_syncs_need():
     program = "import sys, fleetmem.cli.commands.sync, fleetmem.core.index.lab; print(*sys.modules)"
     command = [sys.executable, "-S", "-c", program]
     loaded = subprocess.check_output(command, env=program_environ(), text=True).split()
-    assert not {"argparse", "fleetmem.core.notes.escape"} & set(loaded)
+    assert not {"argparse", "hashlib", "fleetmem.core.notes.escape"} & set(loaded)

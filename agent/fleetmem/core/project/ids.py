@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from hashlib import sha256
 
+from fleetmem.core import digests
 from fleetmem.core.project import remotes
 from fleetmem.core.project.checkout import find_checkout
 from fleetmem.core.project.origin import origin_url
@@ -17,7 +17,7 @@ def of_root(root: str, url: str = "", isolate_worktrees: bool = False) -> str:
     """With no `url`, it is the id that the path alone gives."""
     identity = remotes.normalise(url, root) if url and not isolate_worktrees else f"path:{root}"
     name = slug(remotes.repository_name(url) if url else _folder_name(root))
-    digest = sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+    digest = digests.of_bytes(identity.encode("utf-8", "surrogatepass"))[:16]
     return f"repo_{name or UNNAMED}__{digest}"
 
 

@@ -179,4 +179,4 @@ def _is_sure_main(layout: layouts.Layout) -> bool:
 def _usable(remote: str | None) -> str:
     """Empty unless it names a repository."""
     url = (remote or "").strip()
-    return url if any(map(str.isalnum, remotes.repository_name(url))) else ""
+    return url if url and any(map(str.isalnum, remotes.repository_name(url))) else ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from hashlib import blake2b
 from typing import Any, Literal
 
 from fleetmem.core import digests
@@ -76,12 +75,17 @@ class Tracker:
     def _changed(self, events: dict[str, Event]) -> list[bytes]:
         if self._sent is None:
             self._sent = self._state.sent(self._agent, self._id)
+        from hashlib import blake2b  # slow to import, and most syncs have no events
+
+        def digest(data: bytes) -> int:
+            return int.from_bytes(blake2b(data, digest_size=8).digest(), "big")
+
         sent = self._sent
         lines, own = [], []
         pairs: list[int] = []
         for key, event in events.items():
             line = _utf8(to_json(event))
-            key_digest, content_digest = _digest(_utf8(key)), _digest(line)
+            key_digest, content_digest = digest(_utf8(key)), digest(line)
             previous = sent.get(key_digest)
             # What is superseded was sent before the upgrade, of which the state knows nothing.
             is_orphan = previous is None and not ("type" in event or "superseded" in event)
@@ -124,7 +128,3 @@ def _lead(event: Event) -> str:
 def _utf8(text: str) -> bytes:
     # Ids are not redacted, so one may still hold a lone surrogate.
     return text.encode("utf-8", "replace")
-
-
-def _digest(data: bytes) -> int:
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), "big")
