@@ -17,7 +17,8 @@ from fleetmem.core import digests, files
 from fleetmem.core.home import fleetmem_home
 from fleetmem.core.mounts import require_executable, require_local_disk
 
-_ENTRY = b"""import os, sys
+_ENTRY = b"""import gc, os, sys
+gc.set_threshold(20_000)  # as `run` does, but before the imports
 sys.path.insert(0, os.path.dirname(__file__))
 from fleetmem.cli.main import run
 run()

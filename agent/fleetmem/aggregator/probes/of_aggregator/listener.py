@@ -2,7 +2,7 @@
 
 from fleetmem.aggregator.service import Aggregator
 from fleetmem.core import control
-from fleetmem.core.probe_result import Result, fail, ok, warn
+from fleetmem.core.probe_result import FAIL, Result, ok, warn
 
 NAME = "listener"
 
@@ -14,10 +14,6 @@ def observe(aggregator: Aggregator, thorough: bool) -> bool:
 def judge(observed: bool, now: float) -> Result:
     if observed:
         return ok(NAME, "The aggregator accepts syncs.")
-    verdict = fail if control.is_meant_to_run() else warn
-    return verdict(
-        NAME,
-        "The aggregator is not running, so sessions wait on their hosts.",
-        "It runs.",
-        control.how_to_start(),
-    )
+    detail = "The aggregator is not running, so sessions wait on their hosts."
+    result = warn(NAME, detail, "It runs.", control.how_to_start())
+    return result._replace(state=FAIL) if control.is_meant_to_run() else result
