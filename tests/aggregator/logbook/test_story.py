@@ -67,12 +67,12 @@ def test_from_the_command_to_the_repair(stopped, inbox):
     nas.sync()
     assert STOP not in before(nas, "ssh nas df") and not files_holding(STOP, nas.state)
 
-    with socket.create_server(("127.0.0.1", port)):
+    with socket.create_server(("127.0.0.1", port)):  # until the sync, as probes also run unasked
         nas.sync()
-        found = probes()
+        found, held = probes(), served.call("dream.held")
+        laptop.sync()
     assert found["nas", "facts"]["state"] == found["nas", "jellyfin"]["state"] == "ok"
-    assert served.call("dream.held") == []
-    laptop.sync()
+    assert held == []
     briefing = before(laptop, "ssh nas uptime", "s2")
     assert "checked just now" in briefing and "ailing" not in briefing
     assert served.note("Meta/memory.md") == memory
