@@ -64,7 +64,7 @@ def _deploy_aggregator(fleet: Fleet, machine: Machine) -> None:
     machine.call("aggregator.deploy", arguments, fleet.dry_run, [archives.aggregator_source()])
     if not fleet.dry_run:
         fleet.registry.forget_answers()
-        machine.engine = fleet.engine
+        machine.runs_aggregator = True
         machine.outcome = f"The aggregator is running ({fleet.engine}). Its vault is {fleet.vault}."
 
 
@@ -89,7 +89,6 @@ def _enrol(fleet: Fleet, machine: Machine) -> None:
     server_key = fleet.registry.server_key()
     _refuse_another_aggregator(machine, server_key)
     addresses = routes.to_aggregator(machine, fleet.aggregator)
-    machine.call("host.remove_up_service", {}, fleet.dry_run)
     machine.call("host.join", {"addresses": addresses, "server_key": server_key}, fleet.dry_run)
     machine.own_key = machine.ask("host.own_key") or ""
     fleet.registry.enrol(machine, machine.own_key, fleet.dry_run)

@@ -37,7 +37,7 @@ class Machine:
         self.put_off: FleetmemError | None = None  # a failure to raise after the last step
         # For the summary:
         self.outcome = ""
-        self.engine = ""  # once the aggregator runs here
+        self.runs_aggregator = False  # once it has been seen to
         self.trigger = ""  # once it has synced
         self.sessions_before = self.sessions_after = 0  # in the archive
 

@@ -12,7 +12,7 @@ _HEADING = ("Machine", "Account", "Agents found", "Sessions sent", "Trigger")
 
 
 def lines(machines: Sequence[Machine]) -> list[str]:
-    rows = [_row(machine) for machine in machines if machine.trigger or machine.engine]
+    rows = [_row(machine) for machine in machines if machine.trigger or machine.runs_aggregator]
     remarks = [
         f"{machine.host.name}: {textwrap.indent(text, '    ').strip()}"
         for machine in machines

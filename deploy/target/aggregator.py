@@ -18,7 +18,6 @@ from fleetmem.core import control, digests, files
 from fleetmem.core.addresses import split_address
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import server_path
-from fleetmem.host import up_service
 from fleetmem.host.triggers import user_units
 
 _START_SECONDS = 120
@@ -38,7 +37,7 @@ def check(work: Work, engine: str, plan: dict[str, Any]) -> tuple[str, str]:
     runner.check(work, wanted)
     vault.check(work, wanted)
     _check_backup_folder(wanted.backup_folder)
-    if not _record() and not runner.is_running() and not up_service.is_installed():
+    if not _record() and not runner.is_running() and not control.has_up_service():
         _check_port(wanted.sync_listen)
         _check_port(wanted.page_listen)
     return runner.name, wanted.vault

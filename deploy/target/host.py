@@ -10,7 +10,7 @@ import sys
 from typing import Any
 
 from deploy.target.work import Work, attempt
-from fleetmem.core import files
+from fleetmem.core import control, files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import fleetmem_home, host_path
 from fleetmem.host import connection, enrolment, runtime, settings, triggers, up_service
@@ -55,11 +55,12 @@ def configure(work: Work, chosen: dict[str, Any]) -> None:
 
 
 def remove_up_service(work: Work) -> None:
-    if up_service.is_installed() and work.will("remove the service of `fleetmem up`"):
+    if control.has_up_service() and work.will("remove the service of `fleetmem up`"):
         up_service.remove()
 
 
 def join(work: Work, addresses: list[str], server_key: str) -> None:
+    remove_up_service(work)  # it would join this host to itself again
     pinned = files.read_bytes(host_path("known_hosts")) or b""
     is_current = (
         files.read_record(host_path("enrolment.json"))

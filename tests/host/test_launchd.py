@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from fleetmem.core import files
+from fleetmem.core import control, files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import host_path
 from fleetmem.host import up_service
@@ -55,7 +55,7 @@ def test_the_service_starts_up_with_its_flags_and_variables_and_is_removed(
     assert "GITHUB_TOKEN=not ours" not in ran
 
     up_service.remove()
-    assert not up_service.is_installed()
+    assert not control.has_up_service()
     assert [*loaded.iterdir(), *(home / "Library/LaunchAgents").iterdir()] == []
 
 

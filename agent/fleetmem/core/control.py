@@ -37,6 +37,10 @@ def is_rolled_out() -> bool:
     return os.path.exists(server_path("bin/python"))
 
 
+def has_up_service() -> bool:
+    return os.path.exists(up_service_path("start"))
+
+
 def is_aggregator_home() -> bool:
     """A container's store may be in a volume."""
     return has_store() or is_rolled_out()
@@ -58,7 +62,7 @@ def where_to_run() -> str:
 
 def is_meant_to_run() -> bool:
     """All the time, unlike one that a person starts and stops in a terminal."""
-    return bool(runs_as()) or os.path.isdir(up_service_path())
+    return bool(runs_as()) or has_up_service()
 
 
 def how_to_start() -> str:
@@ -66,7 +70,7 @@ def how_to_start() -> str:
         return "Run `systemctl --user start fleetmem-aggregator` there, or the rollout again."
     if runs_as():
         return "Start its container, which is named fleetmem, or run the rollout again."
-    if os.path.isdir(up_service_path()):
+    if has_up_service():
         return "Start it with `fleetmem up --service`."
     return "Start it with `fleetmem up` or `fleetmem serve`."
 
@@ -74,7 +78,7 @@ def how_to_start() -> str:
 def how_to_stop() -> str:
     if is_rolled_out():
         return "The rollout runs it. `fleetmem verify` says how it is."
-    if os.path.isdir(up_service_path()):
+    if has_up_service():
         return "It runs as a service, which `fleetmem up --remove-service` stops."
     return "Use that one, stop it first, or set another FLEETMEM_HOME."
 

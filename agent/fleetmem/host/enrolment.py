@@ -27,11 +27,11 @@ def is_joined() -> bool:
 def load() -> Enrolment:
     record = files.read_record(host_path("enrolment.json"))
     if not record.get("addresses") or not record.get("server_key"):
-        raise not_joined()
+        raise _not_joined()
     return Enrolment(record["addresses"], record["server_key"])
 
 
-def not_joined() -> FleetmemError:
+def _not_joined() -> FleetmemError:
     from fleetmem.core import control
 
     if control.is_rolled_out():

@@ -9,7 +9,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 
-from fleetmem.core import files
+from fleetmem.core import control, files
 from fleetmem.core.errors import FleetmemError
 from fleetmem.core.home import fleetmem_home, up_service_path
 from fleetmem.host import programs
@@ -20,10 +20,6 @@ LABEL = "fleetmem.up"
 # What the aggregator reads of a login's environment: settings, the model hub, and how to get there.
 _PREFIXES = ("FLEETMEM_", "HF_", "SSL_CERT_")
 _VARIABLES = ("PATH", "PYTHONPATH", "TZ", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-
-
-def is_installed() -> bool:
-    return os.path.exists(up_service_path("start"))
 
 
 def is_possible() -> bool:
@@ -38,7 +34,7 @@ def require_manager() -> None:
             "Run `fleetmem up` in a terminal, or from this machine's own start-up scripts.",
         )
     theirs = files.read_bytes(launchd.path_of(LABEL) if _is_mac() else user_units.path_of(UNIT))
-    if theirs is not None and not is_installed():
+    if theirs is not None and not control.has_up_service():
         raise FleetmemError(
             "This account already has the service, for another FLEETMEM_HOME.",
             "Run `fleetmem up --remove-service` with that one first.",

@@ -73,8 +73,9 @@ def _hints(reports: wiring_output.Reports) -> list[str]:
     if any(each.changed for each in reports.values()):
         hints.append("Agents that are running take this up when they next start.")
     if not shutil.which("fleetmem"):
-        program = runtime.link_path() if os.path.exists(runtime.link_path()) else None
-        folder = shlex.quote(os.path.dirname(program or runtime.program_path()))
+        link = runtime.link_path()
+        program = link if os.path.exists(link) else runtime.program_path()
+        folder = shlex.quote(os.path.dirname(program))
         hints.append(f'To type `fleetmem`, add to your profile: export PATH={folder}:"$PATH"')
     if not enrolment.is_joined():
         hints.append("Nothing is shared until you run `fleetmem join`, or `fleetmem up`.")

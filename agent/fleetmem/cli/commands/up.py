@@ -129,7 +129,7 @@ def _next_step(is_running: bool) -> str:
     statuses = install.inspect(None, runtime.program_path(), os.environ, host_path())
     if unwired := [status.agent for status in statuses if not status.installed]:
         return f"Next, to let {', '.join(unwired)} recall from it, run `fleetmem install`."
-    if up_service.is_possible() and not up_service.is_installed():
+    if up_service.is_possible() and not control.has_up_service():
         first = "stop this and " if is_running else ""
         return f"Next, to keep it running across reboots, {first}run `fleetmem up --service`."
     if not is_running:
@@ -145,7 +145,7 @@ def _as_service(arguments: argparse.Namespace, chosen: Settings) -> int:
             "`fleetmem verify` says how it is, and the rollout starts it if it is down.",
         )
     up_service.require_manager()
-    was_installed = up_service.is_installed()
+    was_installed = control.has_up_service()
     if was_installed:
         up_service.stop()
     code = 1
@@ -188,7 +188,7 @@ def _serve_unattended(arguments: argparse.Namespace) -> None:
 
 
 def _remove_service(dry_run: bool) -> int:
-    if not up_service.is_installed():
+    if not control.has_up_service():
         print(f"There is no service for {fleetmem_home()}.")
     elif dry_run:
         print("The service would be stopped and removed.")

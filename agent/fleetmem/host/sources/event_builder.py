@@ -241,7 +241,7 @@ class EventBuilder:
 
     def is_command(self, keys: list[str]) -> bool:
         """Whether these are the keys of a command that has no outcome yet."""
-        return any(map(self._commands.__contains__, keys))
+        return any(key in self._commands for key in keys)
 
     def has_planned(self, plan: str) -> bool:
         """Whether this is the text of the latest plan."""
